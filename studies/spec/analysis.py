@@ -1,29 +1,49 @@
 from collections.abc import Collection
-from typing import Annotated, Any
+from itertools import product
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from studies.spec.base import Key, Section, Text
+from studies.spec.base import Key, Section, Text, require_distinct
+
+Group = tuple[str, ...]  # the conditions on one side of a contrast
 
 
 class Analysis(Section):
-    """The analysis plan, which is frozen with the design."""
+    """The analysis plan, which is frozen with the design. No default is written out, so none can change its hash."""
 
+    model: Literal["pairs", "full", "intercepts", "ordinal"] | None = None
     reference: Key | None = None
-    contrasts: list[list[Key]] | None = None
+    contrasts: list[list[str | list[str]]] | None = None
+    covariates: list[Text] | None = None
     margin: float | dict[str, float] | None = None
     moderators: list[Text] | None = None
     human: Annotated[list[Key], Field(min_length=1)] | None = None
 
     @field_validator("contrasts", mode="before")
     @classmethod
-    def _contrasts_are_pairs(cls, value: Any) -> Any:
-        pairs: list[Any] = value if isinstance(value, list) and value else [None]
-        if not all(isinstance(pair, list) and len(pair) == 2 and pair[0] != pair[1] for pair in pairs):
-            raise ValueError('give pairs of different conditions, such as [["gpt4", "human"], ["llama", "human"]]')
-        if len({frozenset(map(str, pair)) for pair in pairs}) < len(pairs):
-            raise ValueError("a pair is given twice; remove one")
+    def _contrasts_have_two_sides(cls, value: Any) -> Any:
+        seen = set()
+        for contrast in value if isinstance(value, list) and value else [None]:
+            sides = list(map(_group, contrast)) if isinstance(contrast, list) else []
+            if len(sides) != 2 or not all(sides) or sides[0] == sides[1]:
+                raise ValueError(
+                    'give pairs of different conditions, such as [["gpt4", "human"], ["llama", "human"]]; '
+                    'a side can be a group, as in [[["gpt4", "llama"], "human"]]'
+                )
+            named = [*sides[0], *sides[1]]
+            if repeated := [key for key in named if named.count(key) > 1]:
+                raise ValueError(f"{repeated[0]!r} is named twice in one contrast; keep it on one side, once")
+            if (unordered := frozenset(map(frozenset, sides))) in seen:
+                raise ValueError("a pair is given twice; remove one")
+            seen.add(unordered)
         return value
+
+    @field_validator("covariates")
+    @classmethod
+    def _covariates_differ(cls, names: list[str] | None) -> list[str] | None:
+        require_distinct("covariate", names or ())
+        return names
 
     @field_validator("margin", mode="before")
     @classmethod
@@ -33,16 +53,34 @@ class Analysis(Section):
             raise ValueError("give scale points above zero, such as 0.2, or { empathy = 0.2 } for each question")
         return value
 
+    @property
+    def sides(self) -> list[tuple[Group, Group]]:
+        return [(_group(a), _group(b)) for a, b in self.contrasts or []]
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The declared contrasts, with each group split into its conditions."""
+        found: dict[frozenset[str], tuple[str, str]] = {}
+        for a, b in (pair for first, second in self.sides for pair in product(first, second)):
+            found.setdefault(frozenset((a, b)), (a, b))
+        return list(found.values())
+
     def margin_for(self, question: str) -> float | None:
         return self.margin.get(question) if isinstance(self.margin, dict) else self.margin
 
     def check_names(self, conditions: Collection[str], scales: Collection[str]) -> None:
         named = [
             ("reference", [self.reference] if self.reference else [], conditions),
-            ("contrasts", [key for pair in self.contrasts or [] for key in pair], conditions),
+            ("contrasts", [key for pair in self.pairs for key in pair], conditions),
             ("human", self.human or [], conditions),
             ("margin", list(self.margin) if isinstance(self.margin, dict) else [], scales),
         ]
         for where, keys, known in named:
             if unknown := [key for key in keys if key not in known]:
                 raise ValueError(f"analysis.{where}: there is no {unknown[0]!r}; choose from {', '.join(known)}")
+
+
+def _group(side: Any) -> Group:
+    """Empty if the side is neither a condition nor a list of them."""
+    keys = side if isinstance(side, list) else [side]
+    return tuple(keys) if all(isinstance(key, str) for key in keys) else ()

@@ -86,7 +86,8 @@ class StudySpec(Section):
     def post_attributes(self) -> list[str]:
         """What the design, the prompts and the analysis may expect a post to have."""
         design = self.design
-        named = [design.spread_over, design.blocks, *(design.show_attributes or ()), *(self.analysis.moderators or ())]
+        named = [design.spread_over, design.blocks, *(design.show_attributes or ())]
+        named += [*(self.analysis.moderators or ()), *(self.analysis.covariates or ())]
         for condition in self.conditions:
             named += [*(condition.only_posts or ()), *sorted(condition.placeholders)]
         return [name for name in named if isinstance(name, str)]
