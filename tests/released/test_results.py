@@ -29,7 +29,8 @@ def test_a_released_model_gives_the_released_figures(store, outputs, model):
 
 @pytest.mark.django_db
 def test_the_default_model_gives_every_released_key(store, outputs):
-    released = set(key_paths(released_results(outputs, "full"), exact=True))
+    # A path that ends in a list's entry is a finding and no key, and another model may find otherwise.
+    released = {path for path in key_paths(released_results(outputs, "full"), exact=True) if not path.endswith("[]")}
     assert sorted(released - set(key_paths(succeed("analyse", "support"), exact=True))) == []
 
 
