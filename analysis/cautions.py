@@ -8,9 +8,10 @@ import pandas as pd
 from analysis import observed, plan
 from analysis.frames import StudyData
 from analysis.stats.base import correlation
+from analysis.stats.hypotheses import name_of
 from analysis.stats.model import Caveat
 from analysis.stats.question import ScaleResults
-from analysis.wording import CHECK_NAMES, bounded, changes, series
+from analysis.wording import CHECK_NAMES, bounded, changes, missing_results, series
 from ratings.models import Arm, Participant, Wave
 
 LENGTH_RATIO = 1.2
@@ -21,7 +22,8 @@ SEPARATE_TIMES = timedelta(hours=1)
 Questions = Mapping[str, ScaleResults]
 
 
-def cautions(data: StudyData, questions: Questions, model: str, unknown_moderators: list[str]) -> list[Caveat]:
+def cautions(data: StudyData, questions: Questions, model: str, unknown: Mapping[str, list[str]]) -> list[Caveat]:
+    """`unknown` holds the plan's moderators and covariates that match nothing."""
     found = []
     if data.study.simulated:
         found.append(Caveat("simulated", "These ratings are simulated. Nobody gave them."))
@@ -33,9 +35,14 @@ def cautions(data: StudyData, questions: Questions, model: str, unknown_moderato
             "p-values are too small. Use it to reproduce papers, and the default to draw conclusions."
         )
         found.append(Caveat("intercepts_model", message))
-    for name in unknown_moderators:
-        message = f"analysis.moderators names {name!r}, but no post or participant has that attribute."
-        found.append(Caveat("unknown_moderator", message))
+    for role, names in unknown.items():
+        for name in names:
+            message = f"analysis.{role}s names {name!r}, but no post or participant has that attribute."
+            unadjusted = " The results are not adjusted for it." if role == "covariate" else ""
+            found.append(Caveat(f"unknown_{role}", message + unadjusted))
+    if (planned := data.study.spec.analysis.model) and planned != model:
+        message = f"The analysis plan names the model {planned}, but these results are from {model}. Report both."
+        found.append(Caveat("unplanned_model", message))
     for key, question in questions.items():
         found += [*_of_question(key, question), *_untested(data, key, question)]
     for rule in (_unrated, _length, _imbalance, _short_of_target, _amendments, _interim_looks, _different_times):
@@ -44,9 +51,7 @@ def cautions(data: StudyData, questions: Questions, model: str, unknown_moderato
 
 
 def _of_question(key: str, question: ScaleResults) -> Iterator[Caveat]:
-    for part in ("model", "contrasts"):
-        if reason := question.unavailable.get(part):
-            yield Caveat("not_estimable", f"{key}: {reason}")
+    yield from (Caveat("not_estimable", f"{key}: {reason}") for reason in missing_results(question.unavailable))
     unrated = [name for name, summary in question.conditions.items() if not summary.n]
     if unrated and question.top:
         yield Caveat("unrated_condition", f"{key}: there are no ratings of {series(unrated)}.")
@@ -60,10 +65,10 @@ def _of_question(key: str, question: ScaleResults) -> Iterator[Caveat]:
 
 def _untested(data: StudyData, key: str, question: ScaleResults) -> Iterator[Caveat]:
     spec = data.study.spec
-    for a, b in plan.declared_pairs(spec, spec.question(key)):
-        if unrated := [name for name in (a, b) if not question.conditions[name].n]:
+    for a, b in plan.declared_contrasts(spec, spec.question(key)):
+        if unrated := [name for name in (*a, *b) if not question.conditions[name].n]:
             message = (
-                f"The declared contrast of {a} against {b} was not tested for {key}, "
+                f"The declared contrast of {name_of(a)} against {name_of(b)} was not tested for {key}, "
                 f"as there are no ratings of {series(unrated, 'or')}."
             )
             yield Caveat("untested_contrast", message)

@@ -1,12 +1,27 @@
 """The results of one question in plain sentences."""
 
 from collections.abc import Iterator
+from math import exp
 
 from analysis.stats.base import ALPHA
 from analysis.stats.factors import CONFOUNDED, Comparison, Effect, FactorResults
 from analysis.stats.hypotheses import Contrast
 from analysis.stats.question import ScaleResults
-from analysis.wording import CHECK_NAMES, capitalised, changes, f_is, interval, number, p_is, percent, series
+from analysis.wording import (
+    CHECK_NAMES,
+    averaged,
+    capitalised,
+    changes,
+    f_is,
+    interval,
+    left_out_of,
+    missing_results,
+    number,
+    p_is,
+    percent,
+    series,
+    side,
+)
 from studies.spec.questions import QuestionSpec
 from studies.spec.study import StudySpec
 
@@ -19,7 +34,7 @@ def findings(spec: StudySpec, question: QuestionSpec, found: ScaleResults) -> li
         return ["There are no ratings."]
     ranked = series(f"{key} {number(mean)}" for key, mean in sorted(means.items(), key=lambda item: -item[1]))
     sentences = [f"Mean ratings, from {question.range[0]} to {question.range[1]}: {ranked}."]
-    sentences += [reason for part in ("model", "contrasts") if (reason := found.unavailable.get(part))]
+    sentences += [*missing_results(found.unavailable), *_about_the_model(found)]
     if found.model and (test := found.model.omnibus) and test.df1 > 1:
         verdict = "The conditions differ" if test.p < ALPHA else "Taken together, the conditions do not differ reliably"
         sentences.append(f"{verdict}, {f_is(test)}.")
@@ -28,24 +43,62 @@ def findings(spec: StudySpec, question: QuestionSpec, found: ScaleResults) -> li
     else:
         sentences += _many_contrasts(found.contrasts)
     sentences += [each.message for each in found.limits if each.code == "confounded"]
+    sentences += _preregistered(found)
     if spec.analysis.reference:
         sentences += _gains(question, found)
-    return [*sentences, *_factors(spec, found), *_moderators(spec, found), *_checks(found)]
+    return [*sentences, *_factors(found), *_moderators(spec, found), *_checks(found)]
 
 
-def _contrast(each: Contrast) -> str:
+def _about_the_model(found: ScaleResults) -> Iterator[str]:
+    if not (found.model and found.contrasts):
+        return
+    if found.model.slopes:
+        names = dict.fromkeys(name.partition("=")[0] for name in found.model.slopes)
+        yield f"The differences are adjusted for {series(names)}."
+    if found.model.name == "full" and len(found.model.means) > 2:
+        yield "This model gives every pair the same variances, so a pair's p-value may be far too small or too large."
+    if found.model.name == "ordinal":
+        yield (
+            "Odds ratios are from the ordinal model, for a given post and rater. All that is in scale points, the "
+            "tests of groups, factors, moderators and equivalence, and the F test are from the linear model."
+        )
+
+
+def _preregistered(found: ScaleResults) -> Iterator[str]:
+    if (pooled := found.preregistered) and pooled.contrasts:
+        opening = "The preregistration named a model that pools the variances of all conditions"
+        if pooled.changed:
+            yield (
+                f"{opening}. Under it, {changes(found.contrasts, pooled)}. The two differ because the results above "
+                "give each pair its own variances. Report both."
+            )
+        else:
+            yield f"{opening}. It comes to the same conclusions."
+
+
+def _contrast(each: Contrast, of_levels: bool = False) -> str:
+    a, b = (each.a, each.b) if of_levels else (side(each.a_conditions), side(each.b_conditions))
+    holm, points, odds = f"Holm {p_is(each.p_holm)}", each.in_points or each, each.odds_ratio
     if each.verdict:
-        higher, lower = (each.a, each.b)[:: each.verdict]
+        higher, lower = (a, b)[:: each.verdict]
         low, high = sorted(each.verdict * end for end in (each.low, each.high))
+        d = number(abs(each.d or 0))
         sentence = (
             f"{higher} was rated {number(abs(each.estimate))} points higher than {lower} (95% CI {number(low)} to "
-            f"{number(high)}, Holm {p_is(each.p_holm)}, d = {number(abs(each.d or 0))})."
+            f"{number(high)}, {holm}, d = {d})."
         )
+        if odds:
+            sentence = (
+                f"{higher} had {number(exp(abs(each.estimate)))} times the odds of a higher rating than {lower} "
+                f"(95% CI {number(exp(low))} to {number(exp(high))}, {holm}; "
+                f"{number(each.verdict * points.estimate)} points, d = {d})."
+            )
     else:
-        sentence = (
-            f"{each.a} and {each.b} did not differ reliably "
-            f"({number(each.estimate)} points, {interval(each)}, Holm {p_is(each.p_holm)})."
-        )
+        figures = f"{number(each.estimate)} points, {interval(each)}"
+        if odds:
+            figures = f"odds ratio {number(odds.estimate)}, 95% CI {number(odds.low)} to {number(odds.high)}"
+        sentence = f"{a} and {b} did not differ reliably ({figures}, {holm})."
+    sentence = capitalised(sentence) if sentence.startswith("the mean of ") else sentence
     if each.equivalence and each.is_equivalent:
         margin, p = each.equivalence.margin, p_is(each.equivalence.p_holm)
         return f"{sentence} They are equivalent within the declared margin of {margin:g} points (Holm {p})."
@@ -54,10 +107,11 @@ def _contrast(each: Contrast) -> str:
 
 def _many_contrasts(contrasts: list[Contrast]) -> Iterator[str]:
     leads: dict[str, list[str]] = {}
-    for each in sorted(contrasts, key=lambda each: -abs(each.estimate)):
+    for each in sorted(contrasts, key=lambda each: -abs((each.in_points or each).estimate)):
         if each.verdict:
             higher, lower = (each.a, each.b)[:: each.verdict]
-            leads.setdefault(higher, []).append(f"{lower} (by {number(abs(each.estimate))})")
+            size = f"odds ratio {number(exp(abs(each.estimate)))}" if each.odds_ratio else ""
+            leads.setdefault(higher, []).append(f"{lower} ({size or f'by {number(abs(each.estimate))}'})")
     for higher, behind in leads.items():
         yield f"{higher} was rated higher than {series(behind)}."
     same = [f"{each.a} and {each.b}" for each in contrasts if each.is_equivalent]
@@ -79,16 +133,17 @@ def _gains(question: QuestionSpec, found: ScaleResults) -> Iterator[str]:
         yield f"The relative gain in “{label}” ratings over {found.reference} was {series(gains)}."
 
 
-def _factors(spec: StudySpec, found: ScaleResults) -> Iterator[str]:
-    """An effect is claimed only if the factors' model and the main model both show it."""
-    if not found.factors:
+def _factors(found: ScaleResults) -> Iterator[str]:
+    if not (found.factors and found.model):
         return
     reliable, absent, unsettled = {}, [], []
     for each, in_main in zip(found.factors.effects, found.factors.in_main_model, strict=True):
-        if not (each.test and in_main.test) or each.note == CONFOUNDED:
+        if not each.test or each.note == CONFOUNDED:
             continue
         name = " × ".join(each.factors)
-        tests = {"the factors' model": each.test, "the main model": in_main.test}
+        # Under `full` neither fit has the right variances, so an effect is claimed only if both show it.
+        other = in_main.test if found.model.name == "full" and in_main.test else each.test
+        tests = {"the factors' model": each.test, "the main model": other}
         shows, doubts = sorted(tests, key=lambda model: tests[model].p)
         if tests[shows].p >= ALPHA:
             absent.append(f"{name}, {f_is(each.test)}")
@@ -105,35 +160,33 @@ def _factors(spec: StudySpec, found: ScaleResults) -> Iterator[str]:
     yield from unsettled
     if absent:
         yield f"There was no reliable effect of {'; '.join(absent)}. That does not show that there is none."
-    yield from _uncrossed(spec, found.factors, list(found.top))
+    for effect in found.factors.effects:
+        if effect.test and len(effect.factors) == 1:
+            yield from _levels(effect, found.factors)
 
 
-def _uncrossed(spec: StudySpec, found: FactorResults, rated: list[str]) -> Iterator[str]:
-    for effect in found.effects:
-        if effect.note != CONFOUNDED or not effect.test:
-            continue
-        [name] = effect.factors
-        members: dict[str, list[str]] = {}
-        for condition in spec.conditions:
-            if condition.key in rated and name in condition.factors:
-                members.setdefault(condition.factors[name], []).append(condition.key)
-        pooled = series(f"{level} averages {series(keys)}" for level, keys in members.items() if len(keys) > 1)
-        overall = [c for each in found.comparisons if each.factor == name and not each.within for c in each.contrasts]
+def _levels(effect: Effect, found: FactorResults) -> Iterator[str]:
+    """Which conditions a factor's levels average, since that may not be what their names suggest."""
+    [name] = effect.factors
+    overall = [c for each in found.comparisons if each.factor == name and not each.within for c in each.contrasts]
+    if effect.note == CONFOUNDED and effect.test:
         figures = f_is(effect.test)
         if len(overall) == 1:
             [only] = overall
             figures = f"{only.a} − {only.b} is {number(only.estimate)} points ({interval(only)}, {p_is(only.p)})"
         yield (
             f"The design does not separate {name} from the other factors, so go by the differences between "
-            f"conditions. {f'Where {pooled}' if pooled else 'Over its levels'}, {figures}."
+            f"conditions. Over its levels ({averaged(overall)}), {figures}."
         )
+    elif overall:
+        yield f"In the effect of {name}, {averaged(overall)}."
 
 
 def _directions(comparisons: list[Comparison]) -> Iterator[str]:
     """Which way the reliable main effects of two levels go."""
     for each in comparisons:
         if not each.within and len(each.contrasts) == 1 and each.contrasts[0].verdict:
-            yield f"By {each.factor}: {_contrast(each.contrasts[0])}"
+            yield f"By {each.factor}: {_contrast(each.contrasts[0], of_levels=True)}"
 
 
 def _confounding(effects: list[Effect]) -> str:
@@ -157,6 +210,7 @@ def _moderators(spec: StudySpec, found: ScaleResults) -> Iterator[str]:
                 f"{capitalised('; '.join(parts))}."
                 + ("" if planned else " This analysis is exploratory.")
                 + _confounding(moderation.effects)
+                + (f" {left_out_of(moderation)}" if moderation.left_out else "")
             )
         yield from _directions(moderation.comparisons)
 

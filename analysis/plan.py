@@ -1,5 +1,8 @@
 """What the study file says about the analysis, with the defaults filled in."""
 
+from analysis.stats.design import ModelName
+from studies.models import Study
+from studies.spec.analysis import DEFAULT_MODEL, Group
 from studies.spec.conditions import ConditionSpec
 from studies.spec.questions import QuestionSpec
 from studies.spec.study import StudySpec
@@ -15,10 +18,25 @@ def conditions_asked(spec: StudySpec, question: QuestionSpec) -> list[str]:
     return [condition.key for condition in spec.conditions if question.applies_to(condition.key)]
 
 
-def declared_pairs(spec: StudySpec, question: QuestionSpec) -> list[tuple[str, str]]:
+def declared_contrasts(spec: StudySpec, question: QuestionSpec) -> list[tuple[Group, Group]]:
     """If none of them applies to this question, all its pairs are compared."""
+    asked = set(conditions_asked(spec, question))
+    return [(a, b) for a, b in spec.analysis.sides if asked.issuperset([*a, *b])]
+
+
+def declared_pairs(spec: StudySpec, question: QuestionSpec) -> list[tuple[str, str]]:
+    """For what can't compare groups: each is split into its conditions."""
     asked = conditions_asked(spec, question)
-    return [(a, b) for a, b in spec.analysis.contrasts or [] if a in asked and b in asked]
+    return [(a, b) for a, b in spec.analysis.pairs if a in asked and b in asked]
+
+
+def model_of(spec: StudySpec) -> ModelName:
+    return spec.analysis.model or DEFAULT_MODEL
+
+
+def preregistered_full(study: Study) -> bool:
+    """Whether the study was first frozen when `full` was the default, so that its preregistration named that model."""
+    return study.versions.filter(number=1, default_model="full").exists()
 
 
 def human_conditions(spec: StudySpec) -> list[str]:

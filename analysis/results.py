@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import observed, plan, provenance
+from analysis import observed, plan, progress, provenance, variables
 from analysis.cautions import cautions
 from analysis.flow import Flow, flow_of
 from analysis.frames import StudyData, judge_scores, load
@@ -27,7 +27,6 @@ from studies.spec.questions import QuestionSpec
 
 MOST_RATERS_PAIRED = 6
 _NEVER_PUT_BACK = ("unfinished", "unverified")  # whoever Prolific does not know came by a forged link
-_GIVEN_MODERATORS = ("label", "cohort", "wave")
 
 
 @dataclass(frozen=True)
@@ -68,28 +67,29 @@ class StudyResults:
         }
 
 
-def analyse(study: Study, model: ModelName = "full") -> dict[str, Any]:
+def analyse(study: Study, model: ModelName | None = None) -> dict[str, Any]:
     return compute(study, model).as_document()
 
 
-def compute(study: Study, model: ModelName = "full", kappas: Sequence[Pair] = ()) -> StudyResults:
-    """`kappas` names pairs of raters, cohorts or judges whose agreement is wanted."""
-    data = load(study)
+def compute(study: Study, model: ModelName | None = None, kappas: Sequence[Pair] = ()) -> StudyResults:
+    """By default with the plan's model. `kappas` names raters, cohorts or judges whose agreement is wanted."""
+    progress.say("reading the ratings")
+    data, model = load(study), model or plan.model_of(study.spec)
     sides = _sides(data, kappas)
-    moderators, unknown = _moderators(data)
+    moderators, covariates = variables.moderators(data), variables.covariates(data)
     # The domain can be confounded with condition even where the plan makes no moderator of it.
-    answers = data.answers.assign(**{"domain": data.attribute("domain")} | moderators)
+    answers = data.answers.assign(**{"domain": data.attribute("domain")} | moderators.columns | covariates.columns)
     returned = provenance.returned(study)
     gone = [each.pseudonym for each in data.people if each.pk in returned]
     questions = {}
     for question in plan.scale_questions(study.spec):
         own = answers[answers["question"] == question.key]
         ratings = own[own["included"]]
-        varying = [
-            name for name in moderators if ratings[name].nunique() > 1 or name in (study.spec.analysis.moderators or ())
-        ]
+        declared = study.spec.analysis.moderators or ()
+        varying = [name for name in moderators.columns if ratings[name].nunique() > 1 or name in declared]
         excluded = own[~own["exclusion"].isin(["", *_NEVER_PUT_BACK]) & ~own["rater"].isin(gone)]
-        found = analyse_scale(ratings, _plan(study, question, model, varying), excluded)
+        with progress.step(f"analysing {question.key}"):
+            found = analyse_scale(ratings, _plan(study, question, model, varying, [*covariates.columns]), excluded)
         found.reliability.kappas = _agreements(ratings, question.key, sides, kappas)
         questions[question.key] = found
 
@@ -108,11 +108,11 @@ def compute(study: Study, model: ModelName = "full", kappas: Sequence[Pair] = ()
         questions=questions,
         choices={each.key: _choice(data, each) for each in study.spec.questions if each.kind == "choice"},
         correlations=question_correlations(data.ratings, list(questions)) if len(data.ratings) else [],
-        warnings=cautions(data, questions, model, unknown),
+        warnings=cautions(data, questions, model, {"moderator": moderators.unknown, "covariate": covariates.unknown}),
     )
 
 
-def _plan(study: Study, question: QuestionSpec, model: ModelName, moderators: list[str]) -> Plan:
+def _plan(study: Study, question: QuestionSpec, model: ModelName, moderators: list[str], covariates: list[str]) -> Plan:
     spec = study.spec
     conditions = plan.conditions_asked(spec, question)
     return Plan(
@@ -120,26 +120,14 @@ def _plan(study: Study, question: QuestionSpec, model: ModelName, moderators: li
         conditions=conditions,
         points=list(question.options),
         reference=spec.analysis.reference if spec.analysis.reference in conditions else None,
-        contrasts=plan.declared_pairs(spec, question),
+        contrasts=plan.declared_contrasts(spec, question),
         margin=spec.analysis.margin_for(question.key),
         factors={condition.key: condition.factors for condition in spec.conditions},
         moderators=moderators,
         human=plan.human_conditions(spec),
+        covariates=covariates,
+        preregistered_full=plan.preregistered_full(study),
     )
-
-
-def _moderators(data: StudyData) -> tuple[dict[str, pd.Series], list[str]]:
-    """A column for each moderator, and the declared names that match nothing."""
-    declared = data.study.spec.analysis.moderators
-    columns, unknown = {}, []
-    for name in dict.fromkeys(["label", "cohort", *(["domain"] if declared is None else declared)]):
-        if name in _GIVEN_MODERATORS:
-            columns[name] = data.answers[name].replace("", None)
-        elif (values := data.attribute(name)) is not None:
-            columns[f"attribute_{name}" if name in data.answers else name] = values
-        elif declared:
-            unknown.append(name)
-    return columns, unknown
 
 
 def _choice(data: StudyData, question: QuestionSpec) -> ChoiceResults:

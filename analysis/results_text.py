@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from analysis.findings import findings
 from analysis.results import StudyResults
+from analysis.stats.design import POOLED
 from analysis.stats.question import ScaleResults
-from analysis.wording import bounded, number, p_value
+from analysis.wording import bounded, formulas, number, p_value
 
 WIDTH = 110
+_FITTED = {"pairs": "Fitted to each pair of conditions:", "ordinal": "A cumulative logit, fitted to each pair:"}
 
 
 def results_text(results: StudyResults) -> str:
@@ -43,11 +45,14 @@ def _tables(key: str, found: ScaleResults) -> list[str]:
         )
     lines = aligned(rows)
     if found.model and found.contrasts:
-        rows = [["  contrast", "estimate", "SE", "df", "p", "Holm"]]
+        is_ordinal = any(each.odds_ratio for each in found.contrasts)
+        rows = [["  contrast", "estimate", "SE", "df", "p", "Holm", *(["unit", "odds ratio"] * is_ordinal)]]
         for each in found.contrasts:
             figures = number(each.estimate, 3), number(each.se, 3), number(each.df, 1)
-            rows.append([f"  {each.a} - {each.b}", *figures, p_value(each.p), p_value(each.p_holm)])
-        lines += ["", f"  {found.model.formula}", *aligned(rows)]
+            odds = [each.unit, number(each.odds_ratio.estimate) if each.odds_ratio else "-"] * is_ordinal
+            rows.append([f"  {each.a} - {each.b}", *figures, p_value(each.p), p_value(each.p_holm), *odds])
+        fitted = [] if found.model.name in POOLED else [f"  {_FITTED[found.model.name]}"]
+        lines += ["", *fitted, *(f"  {formula}" for formula in formulas(found)), *aligned(rows)]
     for each_pair in found.reliability.kappas:
         kappa = "too few shared responses" if each_pair.kappa_quadratic is None else bounded(each_pair.kappa_quadratic)
         lines.append(f"  Quadratic kappa, {each_pair.a} and {each_pair.b}: {kappa}")

@@ -9,9 +9,10 @@ import pandas as pd
 from analysis import observed, plan
 from analysis.frames import StudyData, load
 from analysis.stats.base import NotEstimable
-from analysis.stats.design import ENOUGH_TO_GENERALISE, written_by_people
+from analysis.stats.design import ENOUGH_TO_GENERALISE
 from analysis.stats.model import ModelSummary, fit_conditions
 from analysis.stats.power import LEE_VARIANCES, MOST_PARTICIPANTS, Kind, Prospect
+from analysis.stats.sample import written_by_people
 from analysis.wording import series
 from studies.errors import UserError
 from studies.models import Study

@@ -1,15 +1,29 @@
 """Numbers as papers write them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from analysis.stats.checks import Check
 from analysis.stats.hypotheses import Contrast, Estimate, FTest
+from analysis.stats.moderators import Moderation
+from analysis.stats.preregistered import Preregistered
+from analysis.stats.question import ScaleResults
 
 CHECK_NAMES = {
     "ordinal": "Ordinal regression",
     "length": "Adjusted for length",
     "position": "Adjusted for position",
     "with_excluded": "Excluded participants put back",
+}
+MOST_NAMED = 8
+_MISSING = {
+    "contrasts": "{}",
+    "omnibus": "the test of all conditions together",
+    "means": "the interval of {}",
+    "slopes": "the slope of {}",
+    "variances": "the variances over all conditions",
+    "predicted": "the predicted shares",
+    "preregistered": "the preregistered pooled model",
 }
 _REASONS = {
     "returned": "returned on Prolific",
@@ -49,6 +63,8 @@ def interval(estimate: Estimate) -> str:
 
 
 def f_is(test: FTest) -> str:
+    if test.f is None or test.df2 is None:
+        return f"smallest Holm {p_is(test.p)} (there are too few posts or raters for an F test)"
     return f"F({test.df1}, {test.df2:.1f}) = {number(test.f)}, {p_is(test.p)}"
 
 
@@ -66,7 +82,53 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def changes(main: Iterable[Contrast], check: Check) -> str:
+def formulas(found: ScaleResults) -> list[str]:
+    """Those behind the contrasts. Sides with variances of their own give each pair another, so one stands for all."""
+    own: dict[str, str] = {}
+    for each in found.contrasts:
+        if each.formula:
+            own.setdefault(re.sub('"[^"]*"', "", each.formula), each.formula)
+    return list(own.values()) or ([found.model.formula] if found.model else [])
+
+
+def side(conditions: Sequence[str]) -> str:
+    return conditions[0] if len(conditions) == 1 else f"the mean of {series(conditions)}"
+
+
+def averaged(contrasts: Iterable[Contrast]) -> str:
+    """Which conditions stand behind the levels of a factor."""
+    sides = [pair for each in contrasts for pair in ((each.a, each.a_conditions), (each.b, each.b_conditions))]
+    parts = (f"{level} {'averages' if len(keys) > 1 else 'is'} {series(keys)}" for level, keys in sides)
+    return "; ".join(dict.fromkeys(parts))
+
+
+def left_out_of(moderation: Moderation) -> str:
+    cells = [
+        f"{level} (under {series(keys)})" if level in moderation.means else level
+        for level, keys in moderation.left_out.items()
+    ]
+    return f"It leaves out {_some(cells, 'and')}, where one post, rater or writer can't show how much they vary."
+
+
+def _some(names: list[str], word: str) -> str:
+    shown = names if len(names) <= MOST_NAMED else [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
+    return series(shown, word)
+
+
+def missing_results(unavailable: Mapping[str, str]) -> list[str]:
+    """A sentence for each reason why the model gives no result, or fewer than were asked for."""
+    sentences = [unavailable[part] for part in ("model", "contrasts") if part in unavailable]
+    subjects: dict[str, list[str]] = {}
+    for part, reason in unavailable.items():
+        kind, _, name = part.partition(".")
+        if kind in _MISSING and (name or kind != "contrasts"):
+            subjects.setdefault(reason, []).append(_MISSING[kind].format(name))
+    for reason, names in subjects.items():
+        sentences.append(f"There is no result for {_some(names, 'or')}. {reason}")
+    return sentences
+
+
+def changes(main: Iterable[Contrast], check: Check | Preregistered) -> str:
     """What the check concludes instead."""
     first = {(each.a, each.b): each for each in main}
     changed = [each for each in check.contrasts if (each.a, each.b) in check.changed]

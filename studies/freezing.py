@@ -5,6 +5,7 @@ import json
 from itertools import chain
 
 from studies.models import Study, Version
+from studies.spec.analysis import DEFAULT_MODEL
 from studies.study_file import without_prolific
 
 
@@ -27,4 +28,5 @@ def freeze(study: Study, reason: str = "") -> Version:
         design_hash=design_hash(study),
         document=study.document,
         reason=reason,
+        default_model=DEFAULT_MODEL,
     )

@@ -82,6 +82,8 @@ class Version(models.Model):
     document = models.JSONField()
     reason = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # What a plan that names no model meant on that day. Stores and backups without this column meant `full`.
+    default_model = models.CharField(max_length=20, default="full")
 
     class Meta:
         ordering = ["number"]

@@ -1,6 +1,6 @@
 """The parts of a design in words, for the methods, the preregistration and the datasheet."""
 
-from analysis.wording import series
+from analysis.wording import series, side
 from studies.errors import counted
 from studies.spec.conditions import ConditionSpec
 from studies.spec.questions import QuestionSpec
@@ -79,8 +79,7 @@ def quality_rules(spec: StudySpec) -> list[str]:
 
 
 def contrasts(spec: StudySpec) -> str:
-    declared = spec.analysis.contrasts
-    return series(f"{a} against {b}" for a, b in declared) if declared else "all pairs of conditions"
+    return series(f"{side(a)} against {side(b)}" for a, b in spec.analysis.sides) or "all pairs of conditions"
 
 
 def margins(spec: StudySpec) -> str:

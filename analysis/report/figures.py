@@ -5,6 +5,7 @@ import logging
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -79,6 +80,18 @@ def contrasts(found: Sequence[Contrast], label: str) -> Figure:
     return figure
 
 
+def odds_ratios(found: Sequence[Contrast]) -> Figure:
+    """The contrasts are in log odds, so the axis is logarithmic."""
+    figure = contrasts([replace(each, equivalence=None) for each in found], "Odds ratio")
+    axes = figure.axes[0]
+    low, high = np.array(axes.get_xlim()) / np.log(2)
+    steps = [1, 2, 5, 10] if high - low >= 2 else [1, 5, 10]
+    doublings = MaxNLocator(6, steps=steps, integer=bool(high - low >= 2)).tick_values(low, high)
+    ratios = [float(f"{2**each:.2g}" if each < 3 else f"{2**each:.0f}") for each in doublings if low <= each <= high]
+    axes.set_xticks(np.log(ratios), [f"{each:g}" for each in ratios])
+    return figure
+
+
 def by_level(levels: Mapping[str, Mapping[str, Estimate]], label: str) -> Figure:
     conditions = list(dict.fromkeys(key for level in levels.values() for key in level))
     styles = list(zip(conditions, cycle(COLOURS), cycle(MARKERS)))
@@ -94,7 +107,7 @@ def by_level(levels: Mapping[str, Mapping[str, Estimate]], label: str) -> Figure
     return figure
 
 
-def diverging_bars(counts: Mapping[str, Mapping[int, int]], labels: Mapping[int, str]) -> Figure:
+def diverging_bars(counts: Mapping[str, Mapping[int, float]], labels: Mapping[int, str]) -> Figure:
     table = np.array([list(own.values()) for own in counts.values()], dtype=float)
     shares, points = 100 * table / table.sum(axis=1, keepdims=True), table.shape[1]
     colours = mpl.colormaps["PuOr"](np.linspace(0.16, 0.84, points))

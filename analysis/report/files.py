@@ -11,6 +11,7 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from analysis import progress
 from analysis.exports.cells import spreadsheet_safe
 from analysis.folders import replacing
 from analysis.report import figures
@@ -78,6 +79,7 @@ class _Saver:
         item: dict[str, Any] = {"block": block, "number": self._numbers[block.kind]}
         mark = "SIMULATED. " if self.simulated else ""
         if isinstance(block, Figure):
+            progress.say(f"drawing figure {item['number']}")
             drawn = figures.render(block.draw, self.simulated)
             self._keep(block.name, drawn)
             item["source"] = "data:image/svg+xml;base64," + base64.b64encode(drawn["svg"]).decode()

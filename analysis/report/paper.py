@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import mean, median, stdev
 
-from analysis import observed, plan, provenance
+from analysis import observed, provenance
 from analysis.flow import Flow
 from analysis.report import describing
+from analysis.report.analysis_methods import analysis_methods, fitted
 from analysis.report.blocks import Column, Passage, Section, Table
 from analysis.results import StudyResults
-from analysis.wording import CHECK_NAMES, bounded, series, spoken
+from analysis.wording import bounded, series, spoken
 from ratings.models import Participant
 from studies.errors import counted
 from studies.models import Response
@@ -20,7 +21,7 @@ FOR_THE_RESEARCHER = "For you to complete."
 
 def methods_section(results: StudyResults) -> Iterator[Section]:
     if results.counts["ratings"]:
-        paragraphs = [" ".join(part(results)) for part in (_participants, _procedure, _analysis)]
+        paragraphs = [" ".join(part(results)) for part in (_participants, _procedure, analysis_methods)]
         yield Section("methods", "Methods", [Passage("methods", paragraphs)])
 
 
@@ -60,7 +61,7 @@ def datasheet_section(results: StudyResults) -> Iterator[Section]:
             f"4.3 {question.key}: answers": describing.answers(question),
         }
         if (found := results.questions.get(question.key)) and found.model:
-            rows[f"4.3 {question.key}: aggregation and tests"] = f"Means by condition; {found.model.formula}; Holm"
+            rows[f"4.3 {question.key}: aggregation and tests"] = f"Means by condition; {fitted(found)}; Holm"
         if found and (alpha := found.reliability.alpha_ordinal) is not None:
             rows[f"4.3 {question.key}: agreement"] = f"Krippendorff's ordinal alpha {bounded(alpha)}"
     rows |= {"4.1 to 4.3 Type, aspect, frame of reference and standard name of each criterion": "", "5 Ethics": ""}
@@ -152,44 +153,6 @@ def _procedure(results: StudyResults) -> Iterator[str]:
         f"Each participant rated {_span(each.min(), each.max(), 'response')} and each response had "
         f"{_span(raters.min(), raters.max(), 'rater')}, giving {counted(len(ratings), 'answer')}."
     )
-
-
-def _analysis(results: StudyResults) -> Iterator[str]:
-    spec, formulas = results.study.spec, dict[str, list[str]]()
-    for key, found in results.questions.items():
-        if found.model:
-            formulas.setdefault(found.model.formula, []).append(key)
-    for formula, keys in formulas.items():
-        yield f"For {series(keys)} we fitted a linear mixed model by REML: {formula}."
-    if any(found.contrasts for found in results.questions.values()):
-        yield (
-            f"We compared {_compared(results)} with two-sided t tests on Satterthwaite's degrees of freedom, "
-            "and applied Holm's correction within each question. Effect sizes are differences divided by the root of "
-            "the summed variance components."
-        )
-        if margins := describing.margins(spec):
-            yield f"We tested equivalence with two one-sided tests against a margin of {margins}."
-    if checks := dict.fromkeys(name for found in results.questions.values() for name in found.checks):
-        yield f"The sensitivity analyses were: {'; '.join(CHECK_NAMES[name].lower() for name in checks)}."
-    for key, found in results.questions.items():
-        if (alpha := found.reliability.alpha_ordinal) is not None:
-            yield f"Krippendorff's ordinal alpha for {key} was {bounded(alpha)}."
-    told = ("untested_contrast", "confounded", "few_", "amendment")
-    yield from (each.message for each in results.warnings if each.code.startswith(told))
-    yield "The analysis was run with Harken."
-
-
-def _compared(results: StudyResults) -> str:
-    """The contrasts that were run, which may be fewer than those declared."""
-    spec, questions = results.study.spec, dict[str, list[str]]()
-    for key, found in results.questions.items():
-        if found.contrasts:
-            run = series(f"{each.a} against {each.b}" for each in found.contrasts)
-            declared = plan.declared_pairs(spec, spec.question(key))
-            questions.setdefault(run if declared else "all pairs of conditions", []).append(key)
-    if len(questions) == 1:
-        return next(iter(questions))
-    return series(f"{pairs} (for {series(keys)})" for pairs, keys in questions.items())
 
 
 def _span(fewest: int, most: int, noun: str) -> str:

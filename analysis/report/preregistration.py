@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis import observed
+from analysis import observed, plan
 from analysis.report import describing
 from analysis.report.blocks import Paragraph, Passage, Section
 from analysis.report.paper import FOR_THE_RESEARCHER, described_conditions, kind_seen
@@ -14,6 +14,17 @@ from studies.spec.design import DEFAULT_RATERS_PER_RESPONSE
 from studies.spec.study import StudySpec
 from studies.spec.waves import WaveSettings
 
+_TERMS = (
+    "with condition as a fixed effect and the crossed random effects of posts and raters that the design can separate"
+)
+_FULL = f"{_TERMS}, their variation by condition among them"
+_MODELS = {
+    "pairs": f"a linear mixed model by REML, fitted to each pair of conditions alone, {_FULL}",
+    "ordinal": f"a cumulative logit mixed model, fitted to each pair of conditions alone, {_FULL}",
+    "full": f"a linear mixed model by REML, {_FULL}",
+    "intercepts": f"a linear mixed model by REML, {_TERMS}, as intercepts only",
+}
+
 
 def preregistration_section(results: StudyResults) -> Iterator[Section]:
     study, spec = results.study, results.study.spec
@@ -24,10 +35,10 @@ def preregistration_section(results: StudyResults) -> Iterator[Section]:
         f"Design. {' '.join(_design(results))}",
         f"Measures. {'; '.join(map(describing.question, spec.questions))}.",
         *(_recruitment_elsewhere(results) if elsewhere else _recruitment(spec)),
-        "Analysis. Each scale question is analysed with a linear mixed model by REML, with condition as a fixed effect "
-        "and the crossed random effects of posts and raters that the design can separate, their variation by condition "
-        f"among them. The contrasts are {describing.contrasts(spec)}, tested two-sided at .05 with Satterthwaite's "
+        f"Analysis. Each scale question is analysed with {_MODELS[_registered_model(results)]}. "
+        f"The contrasts are {describing.contrasts(spec)}, tested two-sided at .05 with Satterthwaite's "
         "degrees of freedom and Holm's correction within each question."
+        + (f" The covariates are {series(spec.analysis.covariates)}." if spec.analysis.covariates else "")
         + (f" Equivalence is tested against a margin of {margins}." if margins else "")
         + (f" The moderators are {series(moderators)}." if moderators else ""),
     ]
@@ -50,6 +61,12 @@ def preregistration_section(results: StudyResults) -> Iterator[Section]:
     yield Section(
         "preregistration", "Preregistration", [Paragraph(note, "note"), Passage("preregistration", paragraphs)]
     )
+
+
+def _registered_model(results: StudyResults) -> str:
+    """The plan's, whichever these results are from."""
+    study = results.study
+    return study.spec.analysis.model or ("full" if plan.preregistered_full(study) else plan.model_of(study.spec))
 
 
 def _design(results: StudyResults) -> Iterator[str]:

@@ -1,14 +1,17 @@
 """A section for each question."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from analysis.report import figures, tables
 from analysis.report.blocks import Block, Column, Figure, Heading, Paragraph, Section, Table
 from analysis.results import StudyResults
 from analysis.stats.classics import ChiSquared
+from analysis.stats.design import POOLED
+from analysis.stats.hypotheses import Contrast
 from analysis.stats.question import ScaleResults
-from analysis.wording import CHECK_NAMES, bounded, f_is, number, p_is
+from analysis.wording import CHECK_NAMES, bounded, f_is, formulas, left_out_of, missing_results, number, p_is
 from studies.spec.questions import QuestionSpec
 
 MOST_COLUMNS = 11
@@ -17,6 +20,26 @@ _SLOPES = {
     "post_position": "Each later post",
     "response_position": "Each later response",
 }
+_PAIRS = (
+    "The model is fitted to each pair of conditions alone, so that each difference has its own variances. "
+    "A condition's interval comes from its own ratings."
+)
+_ORDINAL = (
+    "A cumulative logit model with these terms is fitted to each pair of conditions alone. Its tests use the degrees "
+    "of freedom of the linear model, which also gives the means, the F test, groups, factors, moderators and "
+    "equivalence."
+)
+_PREREGISTERED = (
+    "This study was frozen when Harken's default was one model of all conditions, so its preregistration names that "
+    "model. It gives every pair the same variances. Where some conditions vary more over posts and raters than others, "
+    "its errors are too large for the steady pairs and too small for the variable ones. That is why its results can "
+    "differ from those above. Report both, and draw your conclusions from each pair's own."
+)
+_FACTORS = (
+    "A level's mean is the plain average of its conditions, which the last column of the second table names. "
+    "Each effect has its own variances over posts and raters."
+)
+_MODERATORS = "Each condition's errors come from its own ratings, and allow for shared posts, raters and writers."
 _TWO_MODELS = (
     "The main model pools all conditions to learn how much a difference varies over posts and raters. This model "
     "learns it for each factor, so the same difference can have another error here. For a difference between two "
@@ -29,7 +52,7 @@ def question_sections(results: StudyResults) -> Iterator[Section]:
         key = question.key
         blocks: list[Block] = [Paragraph(f"“{question.text}” {question.definition or ''}", "note")]
         if (found := results.questions.get(key)) and found.top:
-            for part in (_ratings, _model, _factors, _moderators, _checks, _reliability, _classics):
+            for part in (_ratings, _model, _preregistered, _factors, _moderators, _checks, _reliability, _classics):
                 blocks += part(question, found)
         elif (choice := results.choices.get(key)) and results.counts["ratings"]:
             blocks += [
@@ -69,35 +92,62 @@ def _ratings(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
 def _model(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
     key = question.key
     yield Heading("The mixed model")
-    yield from _reasons(found, "model", "contrasts")
+    yield from (Paragraph(reason, "note") for reason in missing_results(found.unavailable))
     if not found.model:
         return
-    yield Paragraph(found.model.formula, "code")
+    if found.model.name not in POOLED:
+        yield Paragraph(_ORDINAL if found.model.name == "ordinal" else _PAIRS, "note")
+    yield from (Paragraph(formula, "code") for formula in formulas(found))
     if found.model.omnibus:
         yield Paragraph(f"The effect of condition: {f_is(found.model.omnibus)}.")
     if found.contrasts:
-        yield tables.contrasts(key, found.contrasts)
-        caption = f"Differences in {key} with 95% intervals. A filled point is significant after Holm's correction"
-        band = ". The band is the margin of equivalence" if found.contrasts[0].equivalence else ""
-        yield Figure(
-            f"{key}-contrasts",
-            caption + band,
-            partial(figures.contrasts, found.contrasts, "Difference in scale points"),
-        )
-        yield tables.equivalence(key, found.contrasts)
+        yield from _contrasts(key, found.contrasts)
+    if predicted := found.model.predicted:
+        shares = {name: dict.fromkeys(question.options, 0.0) | own for name, own in predicted.shares.items()}
+        caption = f"The ordinal model's predicted share of each answer to {key}, in percent"
+        yield Figure(f"{key}-predicted", caption, partial(figures.diverging_bars, shares, question.options))
+        yield tables.predicted_shares(key, predicted, question.options)
+    yield tables.slopes(f"{key}-covariates", f"The covariates as predictors of {key}, for one unit", found.model.slopes)
+    yield tables.own_variances(key, found.contrasts)
     yield tables.variances(key, found.model)
+
+
+def _contrasts(key: str, contrasts: list[Contrast]) -> Iterator[Block]:
+    filled = "with 95% intervals. A filled point is significant after Holm's correction"
+    if in_odds := [each for each in contrasts if each.odds_ratio]:
+        yield tables.odds_ratios(key, in_odds)
+        yield Figure(f"{key}-odds-ratios", f"Odds ratios of {key} {filled}", partial(figures.odds_ratios, in_odds))
+    yield tables.contrasts(key, contrasts)
+    in_points = [replace(each, **vars(each.in_points)) if each.in_points else each for each in contrasts]
+    band = ". The band is the margin of equivalence" if contrasts[0].equivalence else ""
+    draw = partial(figures.contrasts, in_points, "Difference in scale points")
+    yield Figure(f"{key}-contrasts", f"Differences in {key} {filled}{band}", draw)
+    yield tables.equivalence(key, contrasts)
+
+
+def _preregistered(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
+    if (pooled := found.preregistered) and pooled.contrasts:
+        yield Heading("The preregistered model")
+        yield Paragraph(_PREREGISTERED, "note")
+        yield Paragraph(pooled.formula, "code")
+        if pooled.omnibus:
+            yield Paragraph(f"The effect of condition: {f_is(pooled.omnibus)}.")
+        yield tables.preregistered(question.key, found.contrasts, pooled)
+        yield replace(
+            tables.equivalence(f"{question.key}-preregistered", pooled.contrasts),
+            caption=f"Equivalence in {question.key} under the preregistered pooled model",
+        )
 
 
 def _factors(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
     key = question.key
-    if found.factors:
+    if found.factors and found.model:
         yield Heading("Factors")
-        yield Paragraph(found.factors.formula, "code")
-        yield Paragraph(_TWO_MODELS, "note")
-        yield tables.factor_effects(key, found.factors)
-        yield tables.comparisons(
-            f"{key}-simple-effects", f"Main and simple effects on {key}", found.factors.comparisons
-        )
+        if pooled := found.model.name in POOLED:
+            yield Paragraph(found.factors.formula, "code")
+        yield Paragraph(_TWO_MODELS if pooled else _FACTORS, "note")
+        yield tables.factor_effects(key, found.factors, pooled)
+        yield tables.factor_comparisons(key, found.factors.comparisons)
     yield from _reasons(found, "factors")
 
 
@@ -106,6 +156,8 @@ def _moderators(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
     for name, moderation in found.moderators.items():
         yield Heading(f"By {name}")
         yield Paragraph(moderation.formula, "code")
+        if found.model and found.model.name not in POOLED:
+            yield Paragraph(f"{_MODERATORS} {left_out_of(moderation) if moderation.left_out else ''}", "note")
         yield tables.effects(f"{key}-by-{name}-tests", f"Tests of {key} by {name}", moderation.effects)
         if moderation.means:
             draw = partial(figures.by_level, moderation.means, f"Mean {key}")
@@ -126,8 +178,11 @@ def _checks(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
         slopes = {_SLOPES[name]: each for check in found.checks.values() for name, each in check.slopes.items()}
         yield tables.slopes(f"{question.key}-slopes", f"Length and position as predictors of {question.key}", slopes)
     for name, title in CHECK_NAMES.items():
-        if reason := found.unavailable.get(f"checks.{name}"):
-            yield Paragraph(f"{title}: not done. {reason}", "note")
+        if name in found.checks:
+            for reason in missing_results(found.checks[name].unavailable):
+                yield Paragraph(f"{title}: {reason}", "note")
+        elif f"checks.{name}" in found.unavailable:
+            yield Paragraph(f"{title}: not done. {found.unavailable[f'checks.{name}']}", "note")
 
 
 def _reliability(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:

@@ -6,8 +6,10 @@ from functools import partial
 
 from analysis.report.blocks import Column, Table
 from analysis.stats.factors import Comparison, Effect, FactorResults
-from analysis.stats.hypotheses import Contrast, Estimate
+from analysis.stats.hypotheses import Contrast, Estimate, HolmTest
 from analysis.stats.model import ModelSummary
+from analysis.stats.odds import PredictedShares
+from analysis.stats.preregistered import Preregistered
 from analysis.stats.question import ScaleResults
 from analysis.wording import CHECK_NAMES, bounded, number, p_value, percent
 
@@ -57,10 +59,72 @@ def top_shares(key: str, found: ScaleResults, label: str) -> Table:
 
 
 def contrasts(key: str, found: Sequence[Contrast]) -> Table:
-    rows = [[_name(each), *_figures(each), each.p_holm, each.d] for each in found]
+    """In scale points. Where the ordinal model gives the test, these are the linear model's figures."""
+    ordinal = any(each.odds_ratio for each in found)
+    rows = [
+        [_name(each), *_figures(each.in_points or each), None if each.in_points else each.p_holm, each.d]
+        for each in found
+    ]
     note = "Intervals are not corrected for the number of contrasts. d is the estimate over the SD of one rating."
+    if ordinal:
+        note += " These are from the linear model. A pair's corrected test is in the table of odds ratios."
     return Table(
         f"{key}-contrasts", f"Differences in {key}", [CONTRAST, *_ESTIMATE, HOLM, Column("d", number)], rows, note
+    )
+
+
+def odds_ratios(key: str, found: Sequence[Contrast]) -> Table:
+    columns = [CONTRAST, Column("Odds ratio", number), INTERVAL, Column("Log odds", _THREE), *_ESTIMATE[2:], HOLM]
+    rows = [
+        [_name(each), odds.estimate, (odds.low, odds.high), each.estimate, *_figures(each)[2:], each.p_holm]
+        for each in found
+        if (odds := each.odds_ratio)
+    ]
+    note = (
+        "The odds of a higher rating, for a given post and rater. Each pair has its own fit, so the ratios do not "
+        "multiply from one pair to the next. Intervals are not corrected for the number of contrasts."
+    )
+    return Table(f"{key}-odds-ratios", f"Odds ratios of {key}", columns, rows, note)
+
+
+def predicted_shares(key: str, found: PredictedShares, labels: dict[int, str]) -> Table:
+    columns = [CONDITION, *(Column(label or str(point), percent) for point, label in labels.items())]
+    rows = [[name, *(own.get(point, 0) for point in labels)] for name, own in found.shares.items()]
+    note = f"From one cumulative logit of all conditions, averaged over posts and raters: {found.formula}"
+    return Table(f"{key}-predicted", f"The predicted share of each answer to {key}", columns, rows, note)
+
+
+def preregistered(key: str, main: Sequence[Contrast], pooled: Preregistered) -> Table:
+    own = {(each.a, each.b): each for each in main}
+    columns = [CONTRAST, *_ESTIMATE, HOLM, Column("Own SE", _THREE), Column("Own Holm p", p_value)]
+    rows = []
+    for each in pooled.contrasts:
+        other = own.get((each.a, each.b))
+        beside = [(other.in_points or other).se, other.p_holm] if other else [None, None]
+        conclusion = "Differs" if (each.a, each.b) in pooled.changed else "Same" if other else None
+        rows.append([_name(each), *_figures(each), each.p_holm, *beside, conclusion])
+    caption = f"Differences in {key} under the preregistered pooled model, beside each pair's own"
+    return Table(f"{key}-preregistered", caption, [*columns, Column("Conclusion")], rows)
+
+
+def own_variances(key: str, found: Sequence[Contrast]) -> Table:
+    """A term that each side has for itself is shown as the first side's and the second's."""
+    rows = {
+        _name(each): {
+            name.replace(f"[{each.a}]", ", first").replace(f"[{each.b}]", ", second"): size
+            for name, size in each.variances.items()
+        }
+        for each in found
+        if each.variances
+    }
+    terms = list(dict.fromkeys(name for own in rows.values() for name in own))
+    note = "A pair's variances in the ordinal model are in log odds." if any(each.odds_ratio for each in found) else ""
+    return Table(
+        f"{key}-own-variances",
+        f"Each contrast's own variance components of {key}",
+        [CONTRAST, *(Column(name, _THREE) for name in terms)],
+        [[name, *map(own.get, terms)] for name, own in rows.items()],
+        note,
     )
 
 
@@ -80,16 +144,20 @@ def variances(key: str, model: ModelSummary) -> Table:
         f"{name} is left out, as the design can't tell it from {other}." for name, other in model.left_out.items()
     )
     columns = [Column("Term"), Column("Variance", partial(number, digits=4))]
-    return Table(f"{key}-variances", f"Variance components of {key}", columns, list(model.variances.items()), note)
+    caption = f"Variance components of {key}, over all conditions"
+    return Table(f"{key}-variances", caption, columns, list(model.variances.items()), note)
 
 
 def effects(name: str, caption: str, found: Sequence[Effect]) -> Table:
     columns = [Column("Effect"), Column("F", number), count("df1"), Column("df2", _ONE), P]
-    rows = [[" × ".join(each.factors), *(vars(each.test).values() if each.test else [None] * 4)] for each in found]
+    rows = [
+        [" × ".join(each.factors), *((test.f, test.df1, test.df2, test.p) if (test := each.test) else [None] * 4)]
+        for each in found
+    ]
     notes: dict[str, list[str]] = {}
     for each in found:
-        if each.note:
-            notes.setdefault(each.note, []).append(" × ".join(each.factors))
+        for text in filter(None, [each.note, each.test.note if isinstance(each.test, HolmTest) else ""]):
+            notes.setdefault(text, []).append(" × ".join(each.factors))
     note = " ".join(
         [
             "These tests are not corrected for their number.",
@@ -99,8 +167,10 @@ def effects(name: str, caption: str, found: Sequence[Effect]) -> Table:
     return Table(name, caption, columns, rows, note)
 
 
-def factor_effects(key: str, found: FactorResults) -> Table:
+def factor_effects(key: str, found: FactorResults, two_models: bool) -> Table:
     table = effects(f"{key}-factors", f"Effects of the factors on {key}", found.effects)
+    if not two_models:
+        return table
     rows = [[*row, each.test and each.test.p] for row, each in zip(table.rows, found.in_main_model, strict=True)]
     return replace(table, columns=[*table.columns, Column("Main model p", p_value)], rows=rows)
 
@@ -115,11 +185,23 @@ def comparisons(name: str, caption: str, found: Sequence[Comparison]) -> Table:
     return Table(name, caption, [Column("Factor"), Column("Within"), CONTRAST, *_ESTIMATE[:2], P, HOLM], rows, note)
 
 
+def factor_comparisons(key: str, found: Sequence[Comparison]) -> Table:
+    table = comparisons(f"{key}-simple-effects", f"Main and simple effects on {key}", found)
+    sides = [
+        " against ".join(", ".join(keys) for keys in (each.a_conditions, each.b_conditions))
+        for group in found
+        for each in group.contrasts
+    ]
+    rows = [[*row, conditions] for row, conditions in zip(table.rows, sides, strict=True)]
+    return replace(table, columns=[*table.columns, Column("Conditions averaged")], rows=rows)
+
+
 def slopes(name: str, caption: str, found: dict[str, Estimate]) -> Table:
     return Table(name, caption, [Column("Of"), *_SLOPE], [[label, *_figures(each)] for label, each in found.items()])
 
 
 def checks(key: str, found: ScaleResults) -> Table:
+    ordinal = any(each.odds_ratio for each in found.contrasts)
     margin = [Column("Equivalence, Holm p", p_value)] if any(each.equivalence for each in found.contrasts) else []
     rows = [
         [
@@ -135,6 +217,7 @@ def checks(key: str, found: ScaleResults) -> Table:
     ]
     note = (
         "The ordinal regression's estimates are log odds ratios, with errors clustered by rater and post. "
+        + ("So far as they compare two conditions, the other checks' are log odds too. " if ordinal else "")
         + ("It can't test equivalence. " if margin else "")
         + "Length may be one of the ways in which a condition has its effect; adjusting then removes a real part."
     )

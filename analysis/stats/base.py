@@ -1,6 +1,7 @@
 """What every statistic shares."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
+Marks = NDArray[np.bool_]
+
+Result = TypeVar("Result")
 
 ALPHA = 0.05
 
@@ -16,12 +20,31 @@ class NotEstimable(Exception):
     """The data can't give this figure. The message says why, in words for the report."""
 
 
+class Reasons(dict[str, str]):
+    """Why each part of a result is missing."""
+
+    def attempt(self, part: str, compute: Callable[..., Result], *arguments: Any) -> Result | None:
+        try:
+            return compute(*arguments)
+        except NotEstimable as reason:
+            self[part] = str(reason)
+            return None
+
+
 def codes_of(ratings: pd.DataFrame, *columns: str) -> Integers:
     """Numbers the combinations of these columns from 0, in their sorted order."""
     combined = np.zeros(len(ratings), dtype=np.int64)
     for column in columns:
         codes, levels = pd.factorize(ratings[column], sort=True, use_na_sentinel=False)
         combined = np.unique(combined * len(levels) + codes, return_inverse=True)[1]
+    return combined
+
+
+def renumbered(*codes: Integers) -> Integers:
+    """Numbers the combinations of these codes from 0, in the order in which they first come."""
+    combined = pd.factorize(codes[0])[0]
+    for more in codes[1:]:
+        combined = pd.factorize(combined * (int(more.max()) + 2) + more + 1)[0]
     return combined
 
 

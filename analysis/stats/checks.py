@@ -1,14 +1,16 @@
 """Other ways to analyse the same contrasts, and whether they come to the same conclusion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.stats.base import NotEstimable
-from analysis.stats.hypotheses import Contrast, Estimate, Pair, with_equivalence
-from analysis.stats.model import ConditionModel, fit_conditions
+from analysis.stats.base import NotEstimable, Reasons
+from analysis.stats.design import POOLED
+from analysis.stats.hypotheses import Contrast, Estimate, Pair, Sides, with_equivalence
+from analysis.stats.model import ConditionModel, fits_of
 from analysis.stats.ordinal import ordinal_contrasts
+from analysis.stats.sample import having
 
 POSITIONS = ("post_position", "response_position")
 
@@ -18,13 +20,18 @@ class Check:
     contrasts: list[Contrast]
     slopes: dict[str, Estimate]
     changed: list[Pair]  # where the conclusion, after Holm's correction, is not the main model's
+    unavailable: dict[str, str] = field(default_factory=dict)  # why a contrast or a slope is missing
 
 
 def ordinal(ratings: pd.DataFrame, main: ConditionModel) -> Check:
-    return _beside(main, ordinal_contrasts(ratings, main.design.conditions, _pairs(main)), {})
+    keys, pooled = main.fits.sample.conditions, main.summary.name in POOLED
+    found = ordinal_contrasts(having(ratings, main.covariates), keys, _tested(main), main.covariates, pooled)
+    return Check(found, {}, _changed(main, found))
 
 
 def length(ratings: pd.DataFrame, main: ConditionModel) -> Check:
+    if "words" in main.covariates:
+        raise NotEstimable("The main model already adjusts for length.")
     if "words" not in ratings or ratings["words"].isna().any():
         raise NotEstimable("The responses' lengths are not known.")
     if ratings.groupby("condition")["words"].nunique().max() < 2:
@@ -36,27 +43,33 @@ def position(ratings: pd.DataFrame, main: ConditionModel) -> Check:
     recorded = [name for name in POSITIONS if name in ratings and ratings[name].nunique() > 1]
     if not recorded:
         raise NotEstimable("No order of presentation was recorded.")
-    return _refit(ratings.dropna(subset=recorded), main, recorded)
+    if not (further := [name for name in recorded if name not in main.covariates]):
+        raise NotEstimable("The main model already adjusts for position.")
+    return _refit(ratings, main, further)
 
 
 def with_excluded(ratings: pd.DataFrame, main: ConditionModel) -> Check:
-    return _refit(ratings[ratings["condition"].isin(main.design.conditions)], main, [])
+    return _refit(ratings[ratings["condition"].isin(main.fits.sample.conditions)], main, [])
 
 
 def _refit(ratings: pd.DataFrame, main: ConditionModel, covariates: Sequence[str]) -> Check:
-    other = fit_conditions(ratings, main.summary.name, main.design.conditions, _pairs(main), covariates)
-    tested = main.contrasts[0].equivalence
-    contrasts = with_equivalence(other.contrasts, tested.margin) if tested else other.contrasts
-    return _beside(main, contrasts, other.summary.slopes)
+    model, reasons = main.summary.name, Reasons()
+    fits = fits_of(ratings, model, main.fits.sample.conditions, _tested(main), [*main.covariates, *covariates])
+    variance = fits.pooled.fit.total_variance if model in POOLED else main.summary.total_variance
+    if not (contrasts := fits.contrasts(variance**0.5, reasons)):
+        raise NotEstimable(next(iter(reasons.values()), "None of the contrasts has ratings on both sides."))
+    if tested := main.contrasts[0].equivalence:
+        contrasts = with_equivalence(contrasts, tested.margin)
+    return Check(contrasts, fits.slopes(covariates, reasons), _changed(main, contrasts), dict(reasons))
 
 
-def _pairs(main: ConditionModel) -> list[Pair]:
-    return [(each.a, each.b) for each in main.contrasts]
+def _tested(main: ConditionModel) -> list[Sides]:
+    return [(each.a_conditions, each.b_conditions) for each in main.contrasts]
 
 
-def _beside(main: ConditionModel, contrasts: list[Contrast], slopes: dict[str, Estimate]) -> Check:
+def _changed(main: ConditionModel, contrasts: list[Contrast]) -> list[Pair]:
     first = {(each.a, each.b): each for each in main.contrasts}
-    return Check(contrasts, slopes, [(each.a, each.b) for each in contrasts if _differs(first[each.a, each.b], each)])
+    return [(each.a, each.b) for each in contrasts if _differs(first[each.a, each.b], each)]
 
 
 def _differs(main: Contrast, other: Contrast) -> bool:

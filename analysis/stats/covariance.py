@@ -5,14 +5,15 @@ layout are inverted once. The other terms, W, give the equations C = I + Λ Wᵀ
 but fall apart where the design does.
 """
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.base import Floats, Integers, NotEstimable
@@ -22,16 +23,29 @@ PACKED_SIZE = 64
 MOST_BYTES = 4e9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
-    """A random term. Row i gets `weights[i]` times the effect of level `codes[i]`."""
+    """A random term. Row i gets `weights[i]` times the effect of level `codes[i]`.
+
+    Terms with the same pattern are equal, whatever their names, so that fits of one layout can share their set-up.
+    """
 
     name: str
     codes: Integers
     weights: Floats
     notation: str = ""  # in an lme4 formula
 
-    @property
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return hashlib.sha256(self.codes.tobytes() + self.weights.tobytes()).digest()
+
+    @cached_property
     def levels(self) -> int:
         return int(self.codes.max()) + 1
 
@@ -57,7 +71,7 @@ class _Blocks:
 
     rows: Integers  # by block and position
     layout: Integers  # of each block
-    patterns: Floats  # by term, layout and two positions
+    patterns: Floats  # by term; then by layout and two positions, as one axis
 
     @cached_property
     def repeats(self) -> Integers:
@@ -86,22 +100,28 @@ class _Split:
 
 
 class Covariance:
-    """The structure of V. Variances are given in the order of the terms, with the residual's last."""
+    """The structure of V. The terms include the residual, unless each row is to have a `noise` of its own."""
 
-    def __init__(self, terms: Sequence[Term], rows: int) -> None:
-        groupings = [np.arange(rows), *(term.codes for term in terms if (term.weights == 1).all())]
+    def __init__(self, terms: Sequence[Term], rows: int, own_noise: bool = False) -> None:
+        groupings = [np.arange(rows), *_groupings(terms)]
         splits = [split for groups in groupings if (split := _Split(terms, groups)).bytes < MOST_BYTES]
         if not splits:
             raise NotEstimable("The design is too large for the mixed model to fit in memory.")
         split = min(splits, key=lambda split: split.cost)
-        self.inner, self.outer = [*split.inner, len(terms)], split.outer
-        self.blocks = _blocks(split.groups, [terms[index] for index in split.inner])
+        self.rows, self.inner, self.outer = rows, split.inner, split.outer
+        self.blocks = _blocks(split.groups, [terms[index] for index in split.inner], own_noise)
         outer = [terms[index] for index in self.outer]
         order = np.argsort(split.batch, kind="stable")
         self.matrix = split.matrix[:, order]
+        self.transposed = self.matrix.T.tocsr()
         self.term_of_level = np.repeat(np.array(self.outer, dtype=int), [term.levels for term in outer])[order]
         self.edges = _pack(np.bincount(split.batch))
-        self.scatter = self._scatter(outer, np.argsort(order))
+        self.largest_system = int(np.diff(self.edges).max(initial=0))
+        self.gather = self._scatter(outer, np.argsort(order))
+        self.scatter = self.gather.T
+
+    def factorise(self, variances: Floats, noise: Floats | None = None) -> "Factorised":
+        return Factorised(self, variances, noise)
 
     def _scatter(self, outer: Sequence[Term], place: Integers) -> sparse.csr_array:
         """The linear map from the entries of R⁻¹'s layouts to one triangle of each system in Wᵀ R⁻¹ W."""
@@ -129,86 +149,118 @@ class Covariance:
 
 
 class Factorised:
-    """V at given variances, all above zero: its log determinant, tr(V⁻¹ ∂V) for each variance, and V⁻¹ to apply."""
+    """V at given variances, all above zero: its log determinant, V⁻¹ to apply, and tr(V⁻¹ ∂V) for each variance."""
 
-    def __init__(self, structure: Covariance, variances: Floats) -> None:
-        self._structure = structure
+    def __init__(self, structure: Covariance, variances: Floats, noise: Floats | None = None) -> None:
+        self._structure, self._variances = structure, variances
         self.log_determinant = 0.0
-        self.traces = np.zeros(len(variances))
-        inverses = [self._invert_blocks(blocks, variances[structure.inner]) for blocks in structure.blocks]
+        self._inverses = [self._invert(blocks, noise) for blocks in structure.blocks]
         self._block_inverses = [
-            inverse[blocks.layout] for inverse, blocks in zip(inverses, structure.blocks, strict=True)
+            inverse if len(inverse) in (1, len(blocks.layout)) else inverse[blocks.layout]
+            for inverse, blocks in zip(self._inverses, structure.blocks, strict=True)
         ]
-        entries = structure.scatter.T @ np.concatenate([inverse.ravel() for inverse in inverses])
-        self._systems = self._invert_systems(entries, variances)
-
-        gathered = structure.scatter @ entries
-        ends = np.cumsum([inverse.size for inverse in inverses])
-        for blocks, inverse, part in zip(structure.blocks, inverses, np.split(gathered, ends[:-1]), strict=True):
-            # Twice, since only one triangle is stored.
-            summed = blocks.repeats[:, None, None] * inverse - 2 * inverse @ part.reshape(inverse.shape) @ inverse
-            self.traces[structure.inner] += blocks.patterns.reshape(len(structure.inner), -1) @ summed.ravel()
-
-    def solve(self, columns: Floats) -> Floats:
-        first = self._solve_blocks(columns)
-        effects = self._structure.matrix.T @ first
-        for levels, triangle in self._systems:
-            half = effects[levels]
-            effects[levels] = blas.dtrmm(1, triangle, half, lower=1) + blas.dtrmm(1, triangle, half, lower=1, trans_a=1)
-        return first - self._solve_blocks(self._structure.matrix @ effects)
-
-    def _solve_blocks(self, columns: Floats) -> Floats:
-        solved = np.empty(columns.shape)
-        for blocks, inverses in zip(self._structure.blocks, self._block_inverses, strict=True):
-            solved[blocks.rows] = inverses @ columns[blocks.rows]
-        return solved
-
-    def _invert_blocks(self, blocks: _Blocks, variances: Floats) -> Floats:
-        layouts = np.tensordot(variances, blocks.patterns, 1)
-        self.log_determinant += float(blocks.repeats @ np.linalg.slogdet(layouts)[1])
-        return np.linalg.inv(layouts)
-
-    def _invert_systems(self, entries: Floats, variances: Floats) -> list[tuple[slice, Floats]]:
-        """Turns `entries`, in place, into one triangle of Λ C⁻¹ Λ with its diagonal halved."""
-        edges, term_of_level = self._structure.edges, self._structure.term_of_level
-        systems, start = [], 0
-        for low, high in pairwise(edges):
-            size, own = high - low, variances[term_of_level[low:high]]
-            flat = entries[start : start + size**2]
-            start += size**2
-            diagonal, triangle = flat[:: size + 1], flat.reshape(size, size).T
+        self._entries = structure.scatter @ np.concatenate([inverse.ravel() for inverse in self._inverses])
+        for levels, triangle, diagonal in (systems := list(self._systems(self._entries))):
             # Λ C⁻¹ Λ is the inverse of Wᵀ R⁻¹ W + Θ⁻¹, which saves scaling the matrix twice.
+            own = variances[structure.term_of_level[levels]]
             diagonal += 1 / own
             if lapack.dpotrf(triangle, lower=1, overwrite_a=1, clean=0)[1]:
                 raise np.linalg.LinAlgError("The equations are not positive definite.")
             self.log_determinant += float(np.log(diagonal**2 * own).sum())
+        self._roots = systems
+
+    def solve(self, columns: Floats) -> Floats:
+        first = self._solve_blocks(columns)
+        effects = self._structure.transposed @ first
+        for levels, root, _ in self._roots:
+            effects[levels] = lapack.dpotrs(root, effects[levels], lower=1)[0]
+        return first - self._solve_blocks(self._structure.matrix @ effects)
+
+    @property
+    def traces(self) -> Floats:
+        return self._of_inverse[0]
+
+    @property
+    def diagonal(self) -> Floats:
+        """Of V⁻¹. Only where each row has its own noise."""
+        diagonal = np.empty(self._structure.rows)
+        for blocks, inverse in zip(self._structure.blocks, self._of_inverse[1], strict=True):
+            diagonal[blocks.rows] = np.einsum("bii->bi", inverse)
+        return diagonal
+
+    @cached_property
+    def _of_inverse(self) -> tuple[Floats, list[Floats]]:
+        """The traces, and the blocks of V⁻¹ summed over each layout."""
+        structure, entries = self._structure, self._entries.copy()
+        traces = np.zeros(len(self._variances))
+        for levels, triangle, diagonal in self._systems(entries):
+            terms = structure.term_of_level[levels]
             lapack.dpotri(triangle, lower=1, overwrite_c=1)
-            self.traces += np.bincount(term_of_level[low:high], (1 - diagonal / own) / own, len(variances))
+            traces += np.bincount(terms, (1 - diagonal / self._variances[terms]) / self._variances[terms], len(traces))
             diagonal /= 2
-            systems.append((slice(low, high), triangle))
-        return systems
+        gathered, start, summed = structure.gather @ entries, 0, []
+        for blocks, inverse in zip(structure.blocks, self._inverses, strict=True):
+            part = gathered[start : (start := start + inverse.size)].reshape(inverse.shape)
+            # Twice, since only one triangle is stored.
+            summed.append(blocks.repeats[:, None, None] * inverse - 2 * inverse @ part @ inverse)
+            traces[structure.inner] += blocks.patterns @ summed[-1].ravel()
+        return traces, summed
+
+    def _solve_blocks(self, columns: Floats) -> Floats:
+        solved = np.empty(columns.shape)
+        for blocks, inverses in zip(self._structure.blocks, self._block_inverses, strict=True):
+            solved[blocks.rows] = inverses @ columns.take(blocks.rows, axis=0)
+        return solved
+
+    def _invert(self, blocks: _Blocks, noise: Floats | None) -> Floats:
+        size = blocks.rows.shape[1]
+        layouts = (self._variances[self._structure.inner] @ blocks.patterns).reshape(-1, size, size)
+        if noise is not None:
+            np.einsum("bii->bi", layouts)[:] += noise[blocks.rows]
+        self.log_determinant += float(blocks.repeats @ np.linalg.slogdet(layouts)[1])
+        return np.linalg.inv(layouts)
+
+    def _systems(self, entries: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For each system: its levels, and views of its matrix and of its diagonal."""
+        start = 0
+        for low, high in pairwise(self._structure.edges.tolist()):
+            size = high - low
+            flat = entries[start : (start := start + size**2)]
+            yield slice(low, high), flat.reshape(size, size).T, flat[:: size + 1]
 
 
-def _blocks(groups: Integers, terms: Sequence[Term]) -> list[_Blocks]:
+def _groupings(terms: Sequence[Term]) -> Iterator[Integers]:
+    """The ways to cut the rows into blocks: by a term that covers them all, or by two that share them out."""
+    partial = [term for term in terms if not term.weights.all()]
+    yield from (term.codes for term in terms if (term.weights == 1).all())
+    for first, second in pairwise(partial):
+        if (first.weights + second.weights == 1).all():
+            yield np.where(first.weights, first.codes, first.levels + second.codes)
+
+
+def _blocks(groups: Integers, terms: Sequence[Term], all_differ: bool) -> list[_Blocks]:
     order = np.lexsort([*(term.codes for term in reversed(terms)), groups])
     size_of_row = np.bincount(groups)[groups[order]]
     found = []
     for size in np.unique(size_of_row):
         rows = order[size_of_row == size].reshape(-1, size)
-        # A block's layout is, for each term and row, the weight and the first row with the same level.
-        marks = [np.zeros((len(rows), 1))]
-        for term in terms:
-            marks += [_same(term.codes[rows]).argmax(axis=2), term.weights[rows]]
-        keys = np.hstack(marks)
-        as_bytes = keys.view(np.dtype((np.void, keys.itemsize * keys.shape[1]))).ravel()
-        _, examples, layout = np.unique(as_bytes, return_index=True, return_inverse=True)
+        examples, layout = (np.arange(len(rows)),) * 2 if all_differ else _layouts(rows, terms)
         shown = rows[examples]
         patterns = [
             _same(term.codes[shown]) * term.weights[shown][:, :, None] * term.weights[shown][:, None, :]
             for term in terms
         ]
-        found.append(_Blocks(rows, layout, np.stack([*patterns, _same(shown).astype(float)])))
+        found.append(_Blocks(rows, layout, np.reshape(patterns, (len(terms), shown.size * size))))
     return found
+
+
+def _layouts(rows: Integers, terms: Sequence[Term]) -> tuple[Integers, Integers]:
+    """A block of each layout, and each block's layout. Layouts are numbered in the order of their first blocks."""
+    # A block's layout is, for each term and row, the weight and the first row with the same level.
+    keys = np.hstack([mark for term in terms for mark in (_same(term.codes[rows]).argmax(axis=2), term.weights[rows])])
+    as_bytes = keys.view(np.dtype((np.void, keys.itemsize * keys.shape[1]))).ravel()
+    _, examples, layout = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return np.sort(examples), examples.argsort().argsort()[layout]
 
 
 def _same(codes: Integers) -> Integers:

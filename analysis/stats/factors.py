@@ -1,19 +1,28 @@
 """Main effects, interactions and simple effects, as comparisons among the means of cells."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations, islice, product
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import null_space
 
-from analysis.stats.base import Floats
-from analysis.stats.covariance import Term
-from analysis.stats.hypotheses import Contrast, FTest, Pair, against_first, compare, corrected_together, f_test
-from analysis.stats.model import ConditionModel, fit_terms, fixed_effects, formula
-from analysis.stats.reml import Fit
+from analysis.stats.base import Floats, NotEstimable
+from analysis.stats.design import read_design
+from analysis.stats.hypotheses import (
+    Contrast,
+    FTest,
+    Means,
+    PooledMeans,
+    Sides,
+    against_first,
+    contrast,
+    corrected_together,
+    sides_among,
+)
+from analysis.stats.model import ConditionModel
 
 Levels = Mapping[str, str]  # a cell's level of each factor that it has
 HIGHEST_ORDER = 4
@@ -92,30 +101,35 @@ class Layout:
         return Hypothesis(factors, None, "The design lacks the combinations to estimate this.")
 
 
-def effects(layout: Layout, fit: Fit) -> list[Effect]:
-    """The fit's first coefficients must be the means of the layout's cells."""
-    cells = np.eye(len(layout.cells), len(fit.coefficients))
-    return [
-        Effect(each.factors, None if each.rows is None else f_test(fit, each.rows @ cells), each.note)
-        for each in layout.hypotheses()
-    ]
+def effects(layout: Layout, means: Means) -> list[Effect]:
+    found = []
+    for each in layout.hypotheses():
+        try:
+            found.append(Effect(each.factors, None if each.rows is None else means.test(each.rows), each.note))
+        except NotEstimable as reason:
+            found.append(Effect(each.factors, None, str(reason)))
+    return found
 
 
 def comparisons(
-    layout: Layout, fit: Fit, factor: str, by: Sequence[str], pairs: Sequence[Pair] = ()
+    layout: Layout, means: Means, sd: float, factor: str, by: Sequence[str], wanted: Sequence[Sides] = ()
 ) -> list[Comparison]:
     """The factor's contrasts at each setting of `by`, with one Holm correction over them all."""
-    cells = np.eye(len(layout.cells), len(fit.coefficients))
     found = []
     for setting in product(*(layout.levels[name] for name in by)):
         within = dict(zip(by, setting, strict=True))
         if (rows := layout.means([factor], within)) is not None:
-            means = dict(zip(layout.levels[factor], rows, strict=True))
+            levels = dict(zip(layout.levels[factor], rows, strict=True))
         elif len(by) in (0, len(layout.levels) - 1):
-            means = layout.pooled(factor, within)
+            levels = layout.pooled(factor, within)
         else:
             continue
-        if contrasts := compare(fit, {level: row @ cells for level, row in means.items()}, pairs):
+        contrasts = []
+        for sides in sides_among(list(levels), wanted):
+            # The reason is given with the effect, or with the pair of conditions whose fit failed.
+            with suppress(NotEstimable):
+                contrasts.append(contrast(means, levels, sides, sd))
+        if contrasts:
             found.append((within, contrasts))
     together = iter(corrected_together([each for _, contrasts in found for each in contrasts]))
     return [Comparison(factor, within, list(islice(together, len(contrasts)))) for within, contrasts in found]
@@ -129,30 +143,37 @@ class FactorResults:
     in_main_model: list[Effect]  # the same effects, with one variance for all conditions
 
 
-def factor_slopes(main: ConditionModel, layout: Layout) -> list[Term]:
-    sampled = [term for term in main.terms if term.name in ("post", "rater") and main.summary.name == "full"]
-    slopes = []
-    for factors in (each.factors for each in layout.hypotheses() if each.rows is not None and len(each.factors) < 3):
-        settings = [tuple(map(cell.get, factors)) for cell in layout.cells]
-        levels = np.array([settings.index(setting) for setting in settings])[main.design.codes]
-        slopes += [term.crossed(":".join(factors), levels) for term in sampled]
-    return slopes
-
-
-def analyse_factors(ratings: pd.DataFrame, main: ConditionModel, layout: Layout) -> FactorResults:
-    """Refits the model, so that each factor's effect may vary over raters and posts by an amount of its own.
-
-    One variance for all conditions would understate the error of a factor that raters disagree about.
-    """
-    slopes = factor_slopes(main, layout)
-    mixed, fit = fit_terms(fixed_effects(main.design), [*main.terms, *slopes], ratings["value"].to_numpy(float))
+def analyse_factors(main: ConditionModel, layout: Layout) -> FactorResults:
+    """The layout's cells are the model's conditions."""
+    means, formula, variance = main.fits.means, main.summary.formula, main.summary.total_variance
+    if main.summary.name == "full":
+        means, formula, variance = _with_slopes(main, layout)
 
     # In an incomplete design, holding more factors fixed may change nothing. The fullest description is then kept.
     families: dict[tuple[object, ...], list[Comparison]] = {}
     for factor in layout.levels:
         others = tuple(name for name in layout.levels if name != factor)
         for by in dict.fromkeys([(), *((name,) for name in others), others]):
-            family = comparisons(layout, fit, factor, by)
-            families[(factor, *(each for group in family for each in group.contrasts))] = family
+            family = comparisons(layout, means, variance**0.5, factor, by)
+            families[(factor, *(repr(each) for group in family for each in group.contrasts))] = family
     compared = [group for family in families.values() for group in family]
-    return FactorResults(formula(main.design, mixed.terms), effects(layout, fit), compared, effects(layout, main.fit))
+    tested = effects(layout, means)
+    try:
+        in_main_model = effects(layout, PooledMeans(main.fits.pooled.fit, means.conditions))
+    except NotEstimable as reason:
+        in_main_model = [Effect(each.factors, None, str(reason)) for each in tested]
+    return FactorResults(formula, tested, compared, in_main_model)
+
+
+def _with_slopes(main: ConditionModel, layout: Layout) -> tuple[Means, str, float]:
+    """Refits the pooled model, so that each factor's effect may vary over raters and posts by an amount of its own."""
+    sample = main.fits.sample
+    design = read_design(sample)
+    terms = [term for term in design.terms if term.name in main.summary.variances]
+    slopes = []
+    for factors in (each.factors for each in layout.hypotheses() if each.rows is not None and len(each.factors) < 3):
+        settings = [tuple(map(cell.get, factors)) for cell in layout.cells]
+        levels = np.array([settings.index(setting) for setting in settings])[design.codes]
+        slopes += [term.crossed(":".join(factors), levels) for term in terms if term.name in ("post", "rater")]
+    mixed, fit = design.fit(sample.values, terms=[*terms, *slopes])
+    return PooledMeans(fit, sample.conditions), design.formula(mixed.terms), fit.total_variance

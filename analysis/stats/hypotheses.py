@@ -1,16 +1,22 @@
-"""Estimates and tests of linear combinations of a fit's coefficients, with Satterthwaite's degrees of freedom."""
+"""Estimates and tests of weighted sums of means."""
 
+import gc
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy import special
+from statsmodels.stats.multitest import multipletests
 
 from analysis.stats.base import ALPHA, Floats, NotEstimable
 from analysis.stats.reml import Fit
 
 Pair = tuple[str, str]
+Side = str | Sequence[str]  # a condition, or a group whose conditions count equally
+Sides = tuple[Side, Side]
 
 # Below this, a t interval is hundreds of standard errors wide, and says only that there is too little data.
 LEAST_DF = 0.5
@@ -40,14 +46,29 @@ class Equivalence:
 
 
 @dataclass(frozen=True)
+class OddsRatio:
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Contrast(Estimate):
-    """a minus b. `d` is the estimate over the model's SD of one rating."""
+    """a minus b. `d` is the difference in scale points over the pooled SD of one rating."""
 
     a: str
     b: str
     p_holm: float
     d: float | None = None
     equivalence: Equivalence | None = None
+    a_conditions: list[str] = field(default_factory=list)  # those that the side averages
+    b_conditions: list[str] = field(default_factory=list)
+    formula: str | None = None  # of a pair's own fit
+    variances: dict[str, float] | None = None
+    unit: Literal["points", "log odds"] = "points"
+    # Only where the unit is log odds.
+    odds_ratio: OddsRatio | None = None
+    in_points: Estimate | None = None
 
     @property
     def verdict(self) -> int:
@@ -61,10 +82,49 @@ class Contrast(Estimate):
 
 @dataclass(frozen=True)
 class FTest:
-    f: float
+    f: float | None
     df1: int
-    df2: float
+    df2: float | None
     p: float
+
+
+@dataclass(frozen=True)
+class HolmTest(FTest):
+    """Stands in where the data are too thin for an F test. `p` is the smallest Holm p of the single comparisons."""
+
+    note: str = "There are too few posts or raters for an F test, so this is the smallest Holm p of the comparisons."
+
+
+class Means(Protocol):
+    """The means of some cells, and how well they are known. Weights are over the cells."""
+
+    @property
+    def conditions(self) -> Sequence[str]:
+        """Of each cell."""
+        ...
+
+    def estimate(self, weights: Floats) -> Estimate: ...
+
+    def test(self, rows: Floats) -> FTest:
+        """That all the weighted sums in `rows`, which must be independent, are zero."""
+        ...
+
+
+@dataclass
+class PooledMeans:
+    """The first coefficients of one fit."""
+
+    fit: Fit
+    conditions: Sequence[str]
+
+    def estimate(self, weights: Floats) -> Estimate:
+        return estimate(self.fit, self._padded(weights[None])[0])
+
+    def test(self, rows: Floats) -> FTest:
+        return f_test(self.fit, self._padded(rows))
+
+    def _padded(self, rows: Floats) -> Floats:
+        return rows @ np.eye(rows.shape[1], len(self.fit.coefficients))
 
 
 def t_estimate(value: float, se: float, df: float) -> Estimate:
@@ -76,6 +136,7 @@ def t_estimate(value: float, se: float, df: float) -> Estimate:
 
 
 def estimate(fit: Fit, weights: Floats) -> Estimate:
+    """With Satterthwaite's degrees of freedom."""
     variance = float(weights @ fit.covariance @ weights)
     return t_estimate(float(weights @ fit.coefficients), variance**0.5, _satterthwaite(fit, weights))
 
@@ -97,24 +158,61 @@ def f_test(fit: Fit, rows: Floats) -> FTest:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    return [float(min(1, p)) for p in stepped[np.argsort(order)]]
+    if len(p_values) < 2:
+        return list(p_values)
+    # statsmodels collects garbage on every call. That takes 0.1 s, unless all that exists is set aside first.
+    gc.freeze()
+    try:
+        return list(map(float, multipletests(p_values, method="holm")[1]))
+    finally:
+        gc.unfreeze()
 
 
-def as_family(estimates: Mapping[Pair, Estimate], sd: float | None = None) -> list[Contrast]:
-    """Contrasts that share one Holm correction."""
-    corrected = holm([each.p for each in estimates.values()])
-    return [
-        Contrast(**vars(each), a=a, b=b, p_holm=p, d=each.estimate / sd if sd else None)
-        for ((a, b), each), p in zip(estimates.items(), corrected, strict=True)
-    ]
+def smallest_holm(means: Means, singles: Floats, df: int) -> HolmTest:
+    p_values = []
+    for weights in singles:
+        with suppress(NotEstimable):
+            p_values.append(means.estimate(weights).p)
+    if not p_values:
+        raise NotEstimable("None of the comparisons can be tested.")
+    return HolmTest(None, df, None, min(holm(p_values)))
 
 
-def compare(fit: Fit, means: Mapping[str, Floats], pairs: Sequence[Pair] = ()) -> list[Contrast]:
-    """Contrasts between the means whose weights are given: those of `pairs` that exist, or else all."""
-    chosen = [(a, b) for a, b in pairs or combinations(means, 2) if a in means and b in means]
-    return as_family({(a, b): estimate(fit, means[a] - means[b]) for a, b in chosen}, fit.total_variance**0.5)
+def members(side: Side) -> list[str]:
+    return [side] if isinstance(side, str) else list(side)
+
+
+def name_of(side: Side) -> str:
+    keys = members(side)
+    return keys[0] if len(keys) == 1 else f"mean({', '.join(keys)})"
+
+
+def sides_among(keys: Sequence[str], wanted: Sequence[Sides] = ()) -> list[Sides]:
+    """The wanted contrasts that name only these keys; all pairs of them, if none is wanted."""
+    for a, b in wanted:
+        named = [*members(a), *members(b)]
+        if not (members(a) and members(b)) or len(set(named)) < len(named):
+            raise ValueError(f"The contrast of {a!r} against {b!r} needs two sides, with no condition named twice.")
+    return [(a, b) for a, b in wanted or combinations(keys, 2) if {*members(a), *members(b)} <= set(keys)]
+
+
+def contrast(means: Means, levels: Mapping[str, Floats], sides: Sides, sd: float | None = None) -> Contrast:
+    """Between the levels whose weights are given. Its p-value is not yet corrected."""
+    first, second = (np.mean([levels[key] for key in members(side)], axis=0) for side in sides)
+    found = means.estimate(first - second)
+    return Contrast(
+        **vars(found),
+        a=name_of(sides[0]),
+        b=name_of(sides[1]),
+        p_holm=found.p,
+        d=found.estimate / sd if sd else None,
+        a_conditions=conditions_in(means, first),
+        b_conditions=conditions_in(means, second),
+    )
+
+
+def conditions_in(means: Means, weights: Floats) -> list[str]:
+    return list(dict.fromkeys(means.conditions[cell] for cell in np.flatnonzero(np.abs(weights) > 1e-9).tolist()))
 
 
 def corrected_together(contrasts: Sequence[Contrast]) -> list[Contrast]:
@@ -122,12 +220,14 @@ def corrected_together(contrasts: Sequence[Contrast]) -> list[Contrast]:
 
 
 def with_equivalence(contrasts: Sequence[Contrast], margin: float) -> list[Contrast]:
-    p_values = [float(special.stdtr(each.df, (abs(each.estimate) - margin) / each.se)) for each in contrasts]
+    """A margin is in scale points, so an ordinal contrast is tested by its linear twin."""
+    linear = [each.in_points or each for each in contrasts]
+    p_values = [float(special.stdtr(each.df, (abs(each.estimate) - margin) / each.se)) for each in linear]
     tested = []
-    for each, p, p_holm in zip(contrasts, p_values, holm(p_values), strict=True):
+    for contrast, each, p, p_holm in zip(contrasts, linear, p_values, holm(p_values), strict=True):
         reach = float(special.stdtrit(each.df, 1 - ALPHA)) * each.se
         result = Equivalence(margin, each.estimate - reach, each.estimate + reach, p, p_holm)
-        tested.append(replace(each, equivalence=result))
+        tested.append(replace(contrast, equivalence=result))
     return tested
 
 

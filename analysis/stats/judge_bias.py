@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.base import NotEstimable, prepared, rated_conditions
-from analysis.stats.design import read_design
-from analysis.stats.hypotheses import Estimate, estimate
-from analysis.stats.model import fit_conditions, fit_terms, fixed_effects, mean_weights
-from analysis.stats.reml import Fit
+from analysis.stats.base import NotEstimable
+from analysis.stats.hypotheses import Estimate
+from analysis.stats.model import ConditionModel, fit_conditions
 
 # With fewer, the spread between responses is often estimated as nil, and the intervals are far too narrow.
 FEWEST_RESPONSES = 5
@@ -38,29 +36,29 @@ def judge_bias(
     gaps = gaps[gaps.groupby("condition")["response"].transform("nunique") >= FEWEST_RESPONSES]
     if gaps.empty:
         raise NotEstimable(f"A condition needs {FEWEST_RESPONSES} responses with both a score and a rating.")
-    gaps = prepared(gaps)
-    design = read_design(gaps, rated_conditions(gaps, tuple(conditions)))
-    mixed, fit = fit_terms(fixed_effects(design), design.terms, gaps["value"].to_numpy())
-    if mixed.left_out.get("rater") == "the fixed effects":
+    if gaps["rater"].nunique() == gaps["condition"].nunique() == len(gaps[["rater", "condition"]].drop_duplicates()):
         raise NotEstimable("Each condition has a single rater, so the bias may be the rater's own.")
-    weights = mean_weights(design, fit)
-
-    def lead_of(keys: Collection[str], fit: Fit = fit) -> Estimate:
-        rows = mean_weights(design, fit)
-        inside, outside = ([row for key, row in rows.items() if (key in keys) == side] for side in (True, False))
-        return estimate(fit, np.mean(inside, axis=0) - np.mean(outside, axis=0))
-
+    model = fit_conditions(gaps, conditions=conditions)
+    keys = model.fits.sample.conditions
     adjusted = None
     if gaps.groupby("condition")["words"].nunique().max() > 2:
         with suppress(NotEstimable):
             adjusted = fit_conditions(gaps, conditions=conditions, covariates=["length"])
-    mine = [key for key in weights if key in own]
-    has_others = 0 < len(mine) < len(weights)
+    mine = [key for key in keys if key in own]
     return JudgeBias(
-        conditions={key: estimate(fit, row) for key, row in weights.items()},
-        against_others={key: lead_of([key]) for key in weights if len(weights) > 1},
+        conditions=model.summary.means,
+        against_others={key: lead for key in keys if (lead := _lead_of([key], model))},
         own_conditions=mine,
-        own=lead_of(mine) if has_others else None,
-        own_at_equal_length=lead_of(mine, adjusted.fit) if has_others and adjusted else None,
-        length=adjusted.summary.slopes["length"] if adjusted else None,
+        own=_lead_of(mine, model),
+        own_at_equal_length=_lead_of(mine, adjusted) if adjusted else None,
+        length=adjusted.summary.slopes.get("length") if adjusted else None,
     )
+
+
+def _lead_of(keys: Collection[str], model: ConditionModel) -> Estimate | None:
+    """The mean of these conditions minus that of the others."""
+    inside = np.isin(model.fits.sample.conditions, list(keys))
+    if inside.any() and not inside.all():
+        with suppress(NotEstimable):
+            return model.fits.means.estimate(inside / inside.sum() - ~inside / (~inside).sum())
+    return None

@@ -1,20 +1,36 @@
 """The crossed mixed model of ratings by condition."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.base import Floats, NotEstimable, indicators, prepared, rated_conditions
-from analysis.stats.covariance import Term
-from analysis.stats.design import ENOUGH_TO_GENERALISE, Design, ModelName, read_design, written_by_people
-from analysis.stats.hypotheses import Contrast, Estimate, FTest, Pair, against_first, compare, estimate, f_test
-from analysis.stats.reml import Fit, MixedModel, NoResidual
-
-# A term with a level for nearly every rating differs from the residual only by a few repeats.
-NEARLY_RESIDUAL = 0.9
+from analysis.stats.base import Floats, NotEstimable, Reasons, prepared, rated_conditions
+from analysis.stats.design import DEFAULT_MODEL, POOLED, ModelName, pools_a_pair, read_design
+from analysis.stats.fitting import Fitted, Outcome, fit_each, succeeded
+from analysis.stats.hypotheses import (
+    Contrast,
+    Estimate,
+    FTest,
+    Means,
+    PooledMeans,
+    Sides,
+    against_first,
+    contrast,
+    corrected_together,
+    estimate,
+    members,
+    name_of,
+    sides_among,
+)
+from analysis.stats.odds import PredictedShares, in_log_odds, is_ordinal, predicted_shares
+from analysis.stats.pairs import PairMeans, pairs_behind
+from analysis.stats.sample import Sample, having, sampled
 
 
 @dataclass(frozen=True)
@@ -25,6 +41,8 @@ class Caveat:
 
 @dataclass(frozen=True)
 class ModelSummary:
+    """The formula and the variances are of one fit to all conditions. A contrast of `pairs` has its own as well."""
+
     name: ModelName
     formula: str  # as lme4 writes it
     variances: dict[str, float]
@@ -35,22 +53,108 @@ class ModelSummary:
     means: dict[str, Estimate]
     slopes: dict[str, Estimate]  # of covariates
     seconds: float
+    predicted: PredictedShares | None = None  # under `ordinal`
+
+
+class Fits:
+    """The fits behind some contrasts of one question. If `whole`, also those behind everything else in the summary."""
+
+    def __init__(self, sample: Sample, model: ModelName, wanted: Sequence[Sides], whole: bool) -> None:
+        self.sample, self.model, self.wanted = sample, model, wanted
+        keys = tuple(sample.conditions)
+        # A group is never tested on pooled variances, whatever the model.
+        own = [each for each in wanted if model not in POOLED or _has_group(each)]
+        pairs = pairs_behind(keys, own)
+        jobs: dict[tuple[str, ...], ModelName] = dict.fromkeys(pairs, "pairs")
+        if whole and model not in POOLED:
+            pairs = list(combinations(keys, 2))
+            jobs = dict.fromkeys([*pairs, *((key,) for key in keys)], "pairs")
+        if model == "ordinal":
+            jobs |= dict.fromkeys(pairs_behind(keys, [each for each in wanted if not _has_group(each)]), model)
+        needs_pooled = (whole or model in POOLED) and not (keys in jobs and pools_a_pair(sample))
+        first: list[tuple[Sequence[str], ModelName]] = [(keys, model if model in POOLED else "full")] * needs_pooled
+        outcomes = fit_each([*first, *jobs.items()], sample)
+        self._outcomes = dict(zip(jobs, outcomes[needs_pooled:], strict=True))
+        self._pooled: Outcome | None = outcomes[0] if needs_pooled else self._outcomes.get(keys)
+        self.pairs = PairMeans(sample, {pair: self._outcomes[pair] for pair in pairs})
+
+    @property
+    def pooled(self) -> Fitted:
+        """The fit of all conditions together."""
+        assert self._pooled is not None
+        return succeeded(self._pooled)
+
+    def as_full(self) -> "Fits":
+        """The same fits, read as the pooled model reads them."""
+        other = copy(self)
+        other.model = "full"
+        return other
+
+    @property
+    def means(self) -> Means:
+        return PooledMeans(self.pooled.fit, self.sample.conditions) if self.model in POOLED else self.pairs
+
+    def mean(self, key: str) -> Estimate:
+        if self.model in POOLED:
+            return self.means.estimate(np.eye(len(self.sample.conditions))[self.sample.conditions.index(key)])
+        fit = succeeded(self._outcomes[key,]).fit
+        return estimate(fit, np.eye(len(fit.coefficients))[0])
+
+    def omnibus(self) -> FTest:
+        count = len(self.sample.conditions)
+        rows = against_first(np.eye(count))
+        if self.model in POOLED and len(self.pooled.fit.coefficients) == count:
+            # F is the same for any basis of the differences, but its denominator df is not. This is lmerTest's basis.
+            sizes = np.bincount(self.sample.units["condition"])
+            upper = np.linalg.cholesky(np.diag(sizes[1:]) - np.outer(sizes[1:], sizes[1:]) / sizes.sum()).T
+            rows = upper / np.diag(upper)[:, None] @ rows
+        return self.means.test(rows)
+
+    def slopes(self, names: Iterable[str], reasons: Reasons) -> dict[str, Estimate]:
+        found = {name: reasons.attempt(f"slopes.{name}", self._slope, name) for name in names}
+        return {name: each for name, each in found.items() if each}
+
+    def contrasts(self, sd: float | None, reasons: Reasons) -> list[Contrast]:
+        """Those that can be tested, under one Holm correction."""
+        found = [
+            reasons.attempt(f"contrasts.{name_of(a)} against {name_of(b)}", self._contrast, (a, b), sd)
+            for a, b in self.wanted
+        ]
+        return corrected_together([each for each in found if each])
+
+    def _slope(self, name: str) -> Estimate:
+        if self.model not in POOLED and len(self.sample.conditions) > 1:
+            return self.pairs.slope(name)
+        return estimate(self.pooled.fit, self.pooled.slope(name))
+
+    def _contrast(self, sides: Sides, sd: float | None) -> Contrast:
+        keys: list[str] = self.sample.conditions
+        levels: dict[str, Floats] = dict(zip(keys, np.eye(len(keys)), strict=True))
+        first, second = map(members, sides)
+        if self.model in POOLED and not _has_group(sides):
+            return contrast(self.means, levels, sides, sd)
+        found = replace(contrast(self.pairs, levels, sides, sd), variances=self.pairs.variances(first, second))
+        if _has_group(sides):
+            return found
+        fitted = self.pairs.fit_of(first[0], second[0])
+        found = replace(found, formula=fitted.formula)
+        return in_log_odds(found, fitted, keys.index(first[0]) > keys.index(second[0])) if fitted.ordinal else found
 
 
 @dataclass(frozen=True)
 class ConditionModel:
     summary: ModelSummary
     contrasts: list[Contrast]
-    design: Design
-    terms: list[Term]
-    fit: Fit
+    fits: Fits = field(repr=False)
+    covariates: Sequence[str] = ()
+    unavailable: dict[str, str] = field(default_factory=dict)  # why a contrast, a mean or a slope is missing
 
 
 def fit_conditions(
     ratings: pd.DataFrame,
-    model: ModelName = "full",
+    model: ModelName = DEFAULT_MODEL,
     conditions: Sequence[str] = (),
-    pairs: Sequence[Pair] = (),
+    pairs: Sequence[Sides] = (),
     covariates: Sequence[str] = (),
 ) -> ConditionModel:
     """Needs the columns rater, post, condition and value; uses `response` and `writer` if they are there.
@@ -58,90 +162,61 @@ def fit_conditions(
     Raises NotEstimable where the data can't support the model.
     """
     started = time.perf_counter()
-    ratings = prepared(ratings)
-    if ratings.empty:
-        raise NotEstimable("There are no ratings.")
-    design = read_design(ratings, rated_conditions(ratings, tuple(conditions)), model)
-    measured = ratings[list(covariates)].to_numpy(float)
-    fixed = np.hstack([fixed_effects(design), measured - measured.mean(axis=0)])
-    mixed, fit = fit_terms(fixed, design.terms, ratings["value"].to_numpy())
-    if mixed.left_out.get("rater") == "the fixed effects" and ratings["rater"].nunique() > 1:
-        raise NotEstimable("Each condition has a single rater, so a difference may be the raters' own.")
-    own_rows = np.eye(fixed.shape[1])[fixed.shape[1] - len(covariates) :]
-    weights = mean_weights(design, fit)
-    contrasts = compare(fit, weights, pairs)
+    fits, reasons = fits_of(ratings, model, conditions, pairs, covariates, whole=True), Reasons()
+    sample, keys = fits.sample, fits.sample.conditions
+    # The pairs don't need the fit of all conditions, which may be too large where they are not.
+    pooled = fits.pooled if model in POOLED or len(keys) < 3 else reasons.attempt("variances", lambda: fits.pooled)
+    variance = pooled.fit.total_variance if pooled else _variance_within_conditions(sample)
+    contrasts = fits.contrasts(variance**0.5, reasons)
+    if not (pooled or contrasts):
+        raise NotEstimable(reasons["variances"])
+    means = {key: reasons.attempt(f"means.{key}", fits.mean, key) for key in keys}
+    if not contrasts and not any(means.values()):
+        raise NotEstimable(next(iter(reasons.values())))
     summary = ModelSummary(
-        name=model,
-        formula=formula(design, mixed.terms, " + ".join(["condition", *covariates])),
-        variances=fit.variances,
-        total_variance=fit.total_variance,
-        left_out=mixed.left_out,
-        posts_fixed=design.posts_fixed,
-        omnibus=omnibus(design, fit) if len(weights) > 1 else None,
-        means={key: estimate(fit, row) for key, row in weights.items()},
-        slopes={name: estimate(fit, row) for name, row in zip(covariates, own_rows, strict=True)},
+        name=fits.model,
+        formula=pooled.formula if pooled else (design := read_design(sample)).formula(design.terms),
+        variances=pooled.fit.variances if pooled else {},
+        total_variance=variance,
+        left_out=pooled.left_out if pooled else {},
+        posts_fixed=pooled.posts_fixed if pooled else design.posts_fixed,
+        omnibus=reasons.attempt("omnibus", fits.omnibus) if len(keys) > 1 else None,
+        means={key: each for key, each in means.items() if each},
+        slopes=fits.slopes(sample.covariates, reasons),
+        predicted=(
+            reasons.attempt("predicted", lambda: predicted_shares(sample, fits.pooled))
+            if fits.model == "ordinal"
+            else None
+        ),
         seconds=time.perf_counter() - started,
     )
-    return ConditionModel(summary, contrasts, design, mixed.terms, fit)
+    return ConditionModel(summary, contrasts, fits, covariates, dict(reasons))
 
 
-def fixed_effects(design: Design) -> Floats:
-    return np.hstack([indicators(design.codes), design.post_effects])
+def fits_of(
+    ratings: pd.DataFrame,
+    model: ModelName,
+    conditions: Sequence[str],
+    wanted: Sequence[Sides],
+    covariates: Sequence[str],
+    whole: bool = False,
+) -> Fits:
+    if model not in get_args(ModelName):
+        raise ValueError(f"There is no model {model!r}. Choose from: {', '.join(get_args(ModelName))}.")
+    every = prepared(ratings)
+    ratings = having(every, covariates)
+    if len(every) and ratings.empty:
+        raise NotEstimable(f"No rating has a value of every covariate ({', '.join(covariates)}).")
+    keys = rated_conditions(ratings, tuple(conditions))
+    sample = sampled(ratings, keys, covariates)[0]
+    if model == "ordinal" and not is_ordinal(sample.values):
+        model = "pairs"
+    return Fits(sample, model, sides_among(keys, wanted), whole)
 
 
-def mean_weights(design: Design, fit: Fit) -> dict[str, Floats]:
-    return dict(zip(design.conditions, np.eye(len(fit.coefficients)), strict=False))
+def _variance_within_conditions(sample: Sample) -> float:
+    return float(np.mean([sample.values[sample.rows_of(key)].var() for key in sample.conditions]))
 
 
-def omnibus(design: Design, fit: Fit) -> FTest:
-    rows = against_first(np.eye(len(fit.coefficients))[: len(design.conditions)])
-    if len(fit.coefficients) == len(design.conditions):
-        # F is the same for any basis of the differences, but its denominator df is not. This is lmerTest's basis.
-        sizes = np.bincount(design.codes)
-        upper = np.linalg.cholesky(np.diag(sizes[1:]) - np.outer(sizes[1:], sizes[1:]) / sizes.sum()).T
-        rows = upper / np.diag(upper)[:, None] @ rows
-    return f_test(fit, rows)
-
-
-def fit_terms(fixed: Floats, terms: Sequence[Term], values: Floats) -> tuple[MixedModel, Fit]:
-    mixed = MixedModel(fixed, terms)
-    try:
-        return mixed, mixed.fit(values)
-    except NoResidual:
-        # If those few repeats happen to agree, the term takes the residual's place. It then is the residual.
-        finest = max(mixed.terms, key=lambda term: term.levels, default=None)
-        if finest is None or finest.levels < NEARLY_RESIDUAL * len(values):
-            raise
-    simpler, fit = fit_terms(fixed, [term for term in mixed.terms if term is not finest], values)
-    simpler.left_out |= mixed.left_out | {finest.name: "residual"}
-    return simpler, fit
-
-
-def formula(design: Design, terms: Sequence[Term], effects: str = "condition") -> str:
-    if len(design.conditions) == 1:
-        effects = effects.replace("condition * ", "condition + ").replace("condition", "1", 1)
-    fixed = [effects, *(["post"] if design.post_effects.size else [])]
-    return "value ~ " + " + ".join([*fixed, *(term.notation for term in terms)])
-
-
-def limits_of(ratings: pd.DataFrame, summary: ModelSummary) -> list[Caveat]:
-    """What the result can't be generalised over."""
-    found = []
-    if summary.posts_fixed:
-        scope = "texts" if summary.left_out.get("response") == "the fixed effects" else "prompts"
-        message = (
-            f"There are too few posts ({ratings['post'].nunique()}) to treat them as a sample, so post is a fixed "
-            f"effect. The result holds for these {scope} only."
-        )
-        if ratings["post"].nunique() == 1:
-            message = f"There is one post, so the result holds for {'these texts' if scope == 'texts' else 'it'} only."
-        found.append(Caveat("few_posts", message))
-    for role, rows in (("writer", written_by_people(ratings)), ("rater", ratings)):
-        counts = rows.groupby("condition")[role].nunique()
-        if len(few := counts[counts < ENOUGH_TO_GENERALISE]):
-            which = ", ".join(f"{key} has {count}" for key, count in few.items())
-            message = (
-                f"There are under {ENOUGH_TO_GENERALISE} {role}s ({which}). The result holds for these {role}s only."
-            )
-            found.append(Caveat(f"few_{role}s", message))
-    return found
+def _has_group(sides: Sides) -> bool:
+    return any(len(members(side)) > 1 for side in sides)

@@ -1,17 +1,21 @@
 """Whether the differences between conditions depend on something else: a domain, a cohort, a label, a score."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.base import NotEstimable, codes_of, indicators, prepared, rated_conditions
+from analysis.stats.base import Floats, Integers, NotEstimable, codes_of, indicators, prepared, rated_conditions
+from analysis.stats.cells import cell_means, condition_slopes
 from analysis.stats.covariance import Term
-from analysis.stats.design import Design, ModelName, post_effects, read_design, too_few_posts
+from analysis.stats.design import POOLED, Design, post_effects, read_design, too_few_posts
 from analysis.stats.factors import Comparison, Effect, Layout, comparisons, effects
-from analysis.stats.hypotheses import Estimate, Pair, against_first, estimate, f_test
-from analysis.stats.model import fit_terms, fixed_effects, formula
+from analysis.stats.hypotheses import Estimate, Means, Pair, PooledMeans, against_first
+from analysis.stats.model import ConditionModel
+from analysis.stats.sample import Sample, having, is_score, sampled
+from analysis.stats.sandwich import text_unit
 
 MOST_CELLS = 400
 MOST_LEVELS_COMPARED = 6
@@ -29,6 +33,7 @@ class Moderation:
     # For a number: each condition's slope, for one SD of it.
     slopes: dict[str, Estimate] = field(default_factory=dict)
     sd: float | None = None
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by level: conditions with one post or rater there
 
     @property
     def interaction(self) -> Effect | None:
@@ -43,78 +48,102 @@ class Moderation:
 
 def confounded(ratings: pd.DataFrame, name: str, pairs: Sequence[Pair]) -> list[Pair]:
     """The pairs of conditions that were never rated in the same category of this column."""
-    known = ratings[ratings[name].notna() & (ratings[name] != "")]
-    if _is_score(known[name]):
+    known = having(ratings[["condition", name]], [name]).drop_duplicates()
+    if is_score(known[name]):
         return []
     levels = {key: set(own) for key, own in known[name].astype(str).groupby(known["condition"])}
     return [(a, b) for a, b in pairs if a in levels and b in levels and levels[a].isdisjoint(levels[b])]
 
 
-def _is_score(values: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
-
-
-def moderate(
-    ratings: pd.DataFrame,
-    name: str,
-    model: ModelName = "full",
-    conditions: Sequence[str] = (),
-    pairs: Sequence[Pair] = (),
-) -> Moderation:
+def moderate(ratings: pd.DataFrame, name: str, main: ConditionModel) -> Moderation:
     """The column `name` is taken as a score if it holds numbers, and otherwise as categories."""
-    ratings = prepared(ratings[ratings[name].notna() & (ratings[name] != "")])
+    covariates = [each for each in main.covariates if each != name]
+    ratings = prepared(having(ratings, [name, *covariates]))
+    left_out: dict[str, list[str]] = {}
+    if not is_score(ratings[name]):
+        ratings = ratings.assign(**{name: ratings[name].astype(str)})
+        if main.summary.name not in POOLED and ratings[name].nunique() > 1:
+            ratings, left_out = _without_lone_cells(ratings, name, main)
     if ratings[name].nunique() < 2:
         raise NotEstimable(f"{name} does not vary among these ratings.")
-    design = read_design(ratings, rated_conditions(ratings, tuple(conditions)), model)
-    if _is_score(ratings[name]):
-        return _by_score(ratings, name, design, model)
-    return _by_category(ratings.assign(**{name: ratings[name].astype(str)}), name, design, model, pairs)
+    sample, ratings = sampled(ratings, rated_conditions(ratings, tuple(main.fits.sample.conditions)), covariates)
+    design = read_design(sample, "intercepts" if main.summary.name == "intercepts" else "full")
+    if is_score(ratings[name]):
+        return _by_score(ratings[name], sample, design, main)
+    return replace(_by_category(ratings[name], sample, design, main), left_out=left_out)
 
 
-def _by_category(
-    ratings: pd.DataFrame, name: str, design: Design, model: ModelName, pairs: Sequence[Pair]
-) -> Moderation:
-    cells, posts = codes_of(ratings.assign(condition=design.codes), "condition", name), codes_of(ratings, "post")
+def _without_lone_cells(
+    ratings: pd.DataFrame, name: str, main: ConditionModel
+) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """One post, rater or writer can't show how much they vary, unless another cell's variance is borrowed."""
+    units = [text_unit(main.fits.sample, main.summary.posts_fixed), "rater", *({"writer"} & set(ratings))]
+    known = ratings[[name, "condition"]].join(ratings[units].where(ratings[units] != ""))
+    in_cell, in_all = (known.groupby(by)[units].transform("nunique") for by in (["condition", name], "condition"))
+    lone = ((in_cell == 1) & (in_all > 1)).any(axis=1)
+    if ratings.loc[~lone, name].nunique() < 2:
+        raise NotEstimable(f"Fewer than two values of {name} have more than one post, rater and writer.")
+    cells = ratings.loc[lone, [name, "condition"]].drop_duplicates()
+    return ratings[~lone], {str(level): list(own) for level, own in cells.groupby(name)["condition"]}
+
+
+def _by_category(column: pd.Series, sample: Sample, design: Design, main: ConditionModel) -> Moderation:
+    name, posts = str(column.name), sample.codes("post")
+    levels = codes_of(column.to_frame(), name)
+    cells = np.unique(design.codes * (levels.max() + 1) + levels, return_inverse=True)[1]
     if cells.max() >= MOST_CELLS or (not design.posts_fixed and too_few_posts(cells, posts)):
-        raise NotEstimable(f"{name} has too many different values ({ratings[name].nunique():,}) for this many posts.")
-    examples = ratings.iloc[np.unique(cells, return_index=True)[1]]
-    layout = Layout(
-        [{"condition": c, name: level} for c, level in zip(examples["condition"], examples[name], strict=True)]
-    )
-    levels = codes_of(ratings, name)
-    slopes = [term.crossed(name, levels) for term in _varying_within(design, levels, model)]
-    if design.posts_fixed:
-        design = replace(design, post_effects=post_effects(cells, posts))
-    fixed = np.hstack([indicators(cells), design.post_effects])
-    mixed, fit = fit_terms(fixed, [*design.terms, *slopes], ratings["value"].to_numpy())
+        raise NotEstimable(f"{name} has too many different values ({column.nunique():,}) for this many posts.")
+    examples = np.unique(cells, return_index=True)[1]
+    layout = Layout([{"condition": sample.conditions[design.codes[row]], name: column[row]} for row in examples])
+    means: Means
+    if main.summary.name in POOLED:
+        slopes = [term.crossed(name, levels) for term in _varying_within(design, levels, main)]
+        if design.posts_fixed:
+            design = replace(design, post_effects=post_effects(cells, posts))
+        mixed, fit = design.fit(sample.values, design.fixed(indicators(cells)), [*design.terms, *slopes])
+        means, terms = PooledMeans(fit, [cell["condition"] for cell in layout.cells]), mixed.terms
+        sd = fit.total_variance**0.5
+    else:
+        means, terms = cell_means(sample, design, main.summary.variances, cells), []
+        sd = main.summary.total_variance**0.5
 
-    means: dict[str, dict[str, Estimate]] = {level: {} for level in sorted(layout.levels[name])}
-    for cell, row in zip(layout.cells, np.eye(fixed.shape[1]), strict=False):
-        means[cell[name]][cell["condition"]] = estimate(fit, row)
-    compared = comparisons(layout, fit, name, []) if len(means) <= MOST_LEVELS_COMPARED else []
+    by_level: dict[str, dict[str, Estimate]] = {level: {} for level in sorted(layout.levels[name])}
+    for cell, row in zip(layout.cells, np.eye(len(examples)), strict=True):
+        with suppress(NotEstimable):
+            by_level[cell[name]][cell["condition"]] = means.estimate(row)
+    compared = comparisons(layout, means, sd, name, []) if len(by_level) <= MOST_LEVELS_COMPARED else []
     if "condition" in layout.levels:
-        compared += comparisons(layout, fit, "condition", [name], pairs)
-    written = formula(design, mixed.terms, f"condition * {name}")
-    return Moderation(written, len(ratings), effects(layout, fit), means, compared)
+        compared += comparisons(layout, means, sd, "condition", [name], main.fits.wanted)
+    written = design.formula(terms, f"condition * {name}")
+    return Moderation(written, len(column), effects(layout, means), by_level, compared)
 
 
-def _by_score(ratings: pd.DataFrame, name: str, design: Design, model: ModelName) -> Moderation:
-    sd = float(ratings[name].std())
-    score = ((ratings[name] - ratings[name].mean()) / sd).to_numpy(float)
-    slopes = [
-        Term(f"{name}|{term.name}", term.codes, score, f"(0+{name}|{term.name})")
-        for term in _varying_within(design, codes_of(ratings, name), model)
-    ]
-    fixed = np.hstack([fixed_effects(design), indicators(design.codes) * score[:, None]])
-    mixed, fit = fit_terms(fixed, [*design.terms, *slopes], ratings["value"].to_numpy())
-    rows = np.eye(fixed.shape[1])[-len(design.conditions) :]
-    tested = [Effect((name,), f_test(fit, rows.mean(axis=0, keepdims=True)), "")]
-    if len(rows) > 1:
-        tested.append(Effect(("condition", name), f_test(fit, against_first(rows)), ""))
-    each = {key: estimate(fit, row) for key, row in zip(design.conditions, rows, strict=True)}
-    return Moderation(formula(design, mixed.terms, f"condition * {name}"), len(ratings), tested, slopes=each, sd=sd)
+def _by_score(column: pd.Series, sample: Sample, design: Design, main: ConditionModel) -> Moderation:
+    name, sd, count = str(column.name), float(column.std()), len(sample.conditions)
+    score: Floats = ((column - column.mean()) / sd).to_numpy(float)
+    means: Means
+    if main.summary.name in POOLED:
+        slopes = [
+            Term(f"{name}|{term.name}", term.codes, score, f"(0+{name}|{term.name})")
+            for term in _varying_within(design, codes_of(column.to_frame(), name), main)
+        ]
+        fixed = np.hstack([indicators(design.codes) * score[:, None], design.fixed()])
+        mixed, fit = design.fit(sample.values, fixed, [*design.terms, *slopes])
+        means, terms = PooledMeans(fit, sample.conditions), mixed.terms
+    else:
+        means, terms = condition_slopes(sample, design, main.summary.variances, score), []
+    rows = np.eye(count)
+    tested = [Effect((name,), means.test(rows.mean(axis=0, keepdims=True)), "")]
+    if count > 1:
+        tested.append(Effect(("condition", name), means.test(against_first(rows)), ""))
+    each = {}
+    for key, row in zip(sample.conditions, rows, strict=True):
+        with suppress(NotEstimable):
+            each[key] = means.estimate(row)
+    return Moderation(design.formula(terms, f"condition * {name}"), len(column), tested, slopes=each, sd=sd)
 
 
-def _varying_within(design: Design, levels: np.ndarray, model: ModelName) -> list[Term]:
+def _varying_within(design: Design, levels: Integers, main: ConditionModel) -> list[Term]:
     """The moderator's effect may differ from one post or rater to the next, as the condition's may."""
-    return [term for term in design.terms if model == "full" and term.name in _SAMPLED and not term.nested_in(levels)]
+    sampled_terms = [term for term in design.terms if main.summary.name == "full" and term.name in _SAMPLED]
+    return [term for term in sampled_terms if not term.nested_in(levels)]

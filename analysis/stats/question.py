@@ -2,36 +2,42 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import product
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from analysis import progress
 from analysis.stats import checks, classics
 from analysis.stats.base import NotEstimable, codes_of, prepared, rated_conditions
 from analysis.stats.checks import Check
 from analysis.stats.descriptives import Summary, TopShare, distributions, summarise, top_shares
-from analysis.stats.design import ModelName, too_few_posts
+from analysis.stats.design import DEFAULT_MODEL, POOLED, ModelName, too_few_posts
 from analysis.stats.factors import FactorResults, Layout, analyse_factors
-from analysis.stats.hypotheses import Contrast, Pair, with_equivalence
-from analysis.stats.model import Caveat, ConditionModel, ModelSummary, fit_conditions, limits_of
+from analysis.stats.hypotheses import Contrast, Pair, Sides, members, sides_among, with_equivalence
+from analysis.stats.limits import departures, limits_of
+from analysis.stats.model import Caveat, ConditionModel, ModelSummary, fit_conditions
 from analysis.stats.moderators import Moderation, confounded, moderate
+from analysis.stats.preregistered import Preregistered, preregistered
 from analysis.stats.reliability import Agreement, intraclass, krippendorff
+from analysis.stats.terms import term_set
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Plan:
-    model: ModelName = "full"
+    model: ModelName = DEFAULT_MODEL
     conditions: Sequence[str] = ()  # their order; by default alphabetical
     points: Sequence[int] = ()  # of the scale; by default those that were used
     reference: str | None = None
-    contrasts: Sequence[Pair] = ()  # by default all pairs
+    contrasts: Sequence[Sides] = ()  # by default all pairs; a side may be a list of conditions
     margin: float | None = None
     factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # each condition's levels
     moderators: Sequence[str] = ()  # columns
     human: Sequence[str] = ()  # the conditions that people wrote
+    covariates: Sequence[str] = ()  # columns
+    preregistered_full: bool = False  # whether to give the pooled result as well
 
 
 @dataclass
@@ -71,6 +77,7 @@ class ScaleResults:
     reliability: Reliability = field(default_factory=Reliability)
     limits: list[Caveat] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
+    preregistered: Preregistered | None = None
 
     def attempt(self, part: str, compute: Callable[..., Result], *arguments: Any) -> Result | None:
         try:
@@ -102,42 +109,56 @@ def analyse_scale(
     results.reference = next(key for key in (plan.reference, *plan.human, *rated) if key in rated)
     few_posts = too_few_posts(codes_of(ratings, "condition"), codes_of(ratings, "post"))
     results.top = top_shares(ratings, rated, max(points), str(results.reference), few_posts)
-    pairs = [(a, b) for a, b in plan.contrasts if a in rated and b in rated]
+    wanted = sides_among(rated, plan.contrasts)
     if len(rated) == 1:
         results.unavailable["contrasts"] = "Only one condition has ratings, so there is nothing to compare."
-    elif plan.contrasts and not pairs:
+    elif not wanted:
         results.unavailable["contrasts"] = "None of the declared contrasts has ratings on both sides."
     layout = Layout([plan.factors.get(key, {}) for key in rated])
 
-    main = results.attempt("model", fit_conditions, ratings, plan.model, rated, plan.contrasts)
+    with progress.step("the mixed model"):
+        main = results.attempt("model", fit_conditions, ratings, plan.model, rated, plan.contrasts, plan.covariates)
     if main:
-        _add_inference(results, ratings, plan, main, layout)
-        _add_checks(results, ratings, everyone, replace(main, contrasts=results.contrasts))
-    _add_classics(results, ratings, plan, layout, pairs if plan.contrasts else list(combinations(rated, 2)))
-    _add_reliability(results, ratings, main)
+        _add_inference(results, ratings, plan, main, _pairs_in(wanted))
+        main = replace(main, contrasts=results.contrasts)
+        _add_checks(results, ratings, everyone, main)
+        if plan.preregistered_full and plan.model not in POOLED:
+            results.preregistered = results.attempt("preregistered", preregistered, ratings, main, plan.margin)
+    with progress.step("classic tests and reliability"):
+        _add_classics(results, ratings, plan, layout, _pairs_in(wanted))
+        _add_reliability(results, ratings, main)
+    term_set.cache_clear()
     return results
 
 
+def _pairs_in(wanted: Sequence[Sides]) -> list[Pair]:
+    return list(dict.fromkeys(pair for a, b in wanted for pair in product(members(a), members(b))))
+
+
 def _check_plan(plan: Plan, conditions: list[str], ratings: pd.DataFrame) -> None:
-    named = [*(key for pair in plan.contrasts for key in pair), *([plan.reference] if plan.reference else [])]
+    named = [*(key for pair in _pairs_in(plan.contrasts) for key in pair), *filter(None, [plan.reference])]
     if unknown := [key for key in named if key not in conditions]:
         raise ValueError(f"There is no condition {unknown[0]!r}. Choose from: {', '.join(conditions)}.")
-    if missing := [name for name in plan.moderators if name not in ratings]:
-        raise ValueError(f"The ratings have no column {missing[0]!r} to use as a moderator.")
+    for role, names in (("moderator", plan.moderators), ("covariate", plan.covariates)):
+        if missing := [name for name in names if name not in ratings]:
+            raise ValueError(f"The ratings have no column {missing[0]!r} to use as a {role}.")
 
 
 def _add_inference(
-    results: ScaleResults, ratings: pd.DataFrame, plan: Plan, main: ConditionModel, layout: Layout
+    results: ScaleResults, ratings: pd.DataFrame, plan: Plan, main: ConditionModel, pairs: list[Pair]
 ) -> None:
-    results.model, results.limits = main.summary, limits_of(ratings, main.summary)
+    results.model = main.summary
+    results.limits = [*limits_of(ratings, main.summary), *departures(ratings, main, plan.model)]
+    results.unavailable |= main.unavailable
     results.contrasts = with_equivalence(main.contrasts, plan.margin) if plan.margin else main.contrasts
+    layout = Layout([plan.factors.get(key, {}) for key in main.fits.sample.conditions])
     if _says_more_than_condition(layout):
-        results.factors = results.attempt("factors", analyse_factors, ratings, main, layout)
+        with progress.step("factors"):
+            results.factors = results.attempt("factors", analyse_factors, main, layout)
     for name in plan.moderators:
-        arguments = ratings, name, plan.model, main.design.conditions, plan.contrasts
-        if found := results.attempt(f"moderators.{name}", moderate, *arguments):
-            results.moderators[name] = found
-    pairs = [(each.a, each.b) for each in main.contrasts]
+        with progress.step(f"by {name}"):
+            if found := results.attempt(f"moderators.{name}", moderate, ratings, name, main):
+                results.moderators[name] = found
     for name in dict.fromkeys([*plan.moderators, *(["domain"] if "domain" in ratings else [])]):
         if apart := "; ".join(f"{a} against {b}" for a, b in confounded(ratings, name, pairs)):
             message = (
@@ -156,9 +177,10 @@ def _add_checks(
     wanted.append(("position", checks.position, ratings))
     if everyone is not None:
         wanted.append(("with_excluded", checks.with_excluded, everyone))
-    for name, check, rows in wanted:
-        if found := results.attempt(f"checks.{name}", check, rows, main):
-            results.checks[name] = found
+    for number, (name, check, rows) in enumerate(wanted, 1):
+        with progress.step(f"check {number} of {len(wanted)}"):
+            if found := results.attempt(f"checks.{name}", check, rows, main):
+                results.checks[name] = found
 
 
 def _add_classics(results: ScaleResults, ratings: pd.DataFrame, plan: Plan, layout: Layout, pairs: list[Pair]) -> None:
@@ -179,8 +201,8 @@ def _add_reliability(results: ScaleResults, ratings: pd.DataFrame, main: Conditi
     if alphas := results.attempt("reliability.alpha", krippendorff, ratings):
         found.alpha_ordinal, found.alpha_ordinal_ci = alphas["ordinal"].value, alphas["ordinal"].interval
         found.alpha_interval, found.alpha_interval_ci = alphas["interval"].value, alphas["interval"].interval
-    if main and main.summary.name != "full":
-        main = results.attempt("reliability.icc", fit_conditions, ratings)
+    if main and (main.summary.name == "intercepts" or main.covariates or not main.summary.variances):
+        main = results.attempt("reliability.icc", fit_conditions, ratings, "full")
     if main and (icc := results.attempt("reliability.icc", intraclass, ratings, main.summary)):
         found.icc_single, found.icc_mean, found.raters_per_response = icc.single, icc.mean, icc.raters_per_response
 

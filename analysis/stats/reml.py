@@ -1,24 +1,28 @@
 """Fits a linear mixed model by restricted maximum likelihood (REML)."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import nnls
 from threadpoolctl import ThreadpoolController
 
-from analysis.stats.base import Floats, Integers, NotEstimable
-from analysis.stats.covariance import Covariance, Factorised, Term
+from analysis.stats.base import Floats, Integers, Marks, NotEstimable
+from analysis.stats.covariance import Term
+from analysis.stats.terms import distinguishable, term_set
 
 # Variances are fitted as shares of the variance that the fixed effects leave.
 ZERO = 1e-9
 LEAST_RESIDUAL = 1e-5
-TOLERANCE = 1e-9  # on the deviance that one more step would gain
 MOST_STEPS = 80
 AVERAGE_INFORMATION_STEPS = 12
 THREADED_FROM = 1500  # on smaller systems, BLAS's threads only get in each other's way
+# With this many equations a step is dear, and the variances are so well known that the last steps move no figure.
+LARGE = 1000
+TOLERANCE, TOLERANCE_IF_LARGE = 1e-9, 1e-5  # on the deviance that one more step would gain
 
 
 class NoResidual(NotEstimable):
@@ -38,6 +42,8 @@ class Fit:
     # For Satterthwaite's method: how `covariance` moves with each variance above zero, and how well those are known.
     sensitivity: Floats
     variance_covariance: Floats
+    weights: Floats  # of each rating in each coefficient
+    residuals: Floats  # from the fixed effects
 
 
 @dataclass(frozen=True)
@@ -49,77 +55,103 @@ class _Point:
     coefficients: Floats
     covariance: Floats
     sensitivity: Floats
+    weighted: Floats  # V⁻¹ X
 
 
 class MixedModel:
     """Set up once for a design, then fitted to any values. `fixed` must have full column rank.
 
-    A term that the design can't tell from the fixed effects, the residual or earlier terms is left out.
+    A term that the design can't tell from the fixed effects, the residual or earlier terms is left out. `residuals`
+    may share out the rows, so that each share has a variance of its own. `conditions` only makes the fit quicker.
     """
 
-    def __init__(self, fixed: Floats, terms: Sequence[Term]) -> None:
+    def __init__(
+        self, fixed: Floats, terms: Sequence[Term], residuals: Sequence[Term] = (), conditions: int = 1
+    ) -> None:
         rows, columns = fixed.shape
         if rows - columns < 2:
             raise NotEstimable("There are too few ratings to fit the model.")
         self._fixed = fixed
-        self._basis, triangle = np.linalg.qr(fixed)
-        if (np.abs(np.diag(triangle)) <= 1e-8 * np.linalg.norm(fixed, axis=0)).any():
+        self._basis, self._triangle = np.linalg.qr(fixed)
+        if (np.abs(np.diag(self._triangle)) <= 1e-8 * np.linalg.norm(fixed, axis=0)).any():
             raise NotEstimable("The design can't separate these effects from each other.")
-        candidates = [Term("residual", np.arange(rows), np.ones(rows)), *terms]
-        overlaps = _overlaps([term.matrix for term in candidates], self._basis)
-        kept, self.left_out = _distinguishable(candidates, overlaps)
-        kept = [*kept[1:], 0]
-        self.terms = [candidates[index] for index in kept[:-1]]
-        self._matrices = [candidates[index].matrix for index in kept]
-        self._overlaps = overlaps[np.ix_(kept, kept)]
-        self._structure = Covariance(self.terms, rows)
-        self._floor = np.array([*[ZERO] * len(self.terms), LEAST_RESIDUAL])
+        self._residuals = list(residuals) or [Term("residual", np.arange(rows), np.ones(rows))]
+        count, candidates = len(self._residuals), (*self._residuals, *terms)
+        every = term_set(candidates)
+        overlaps = every.overlaps(self._basis)
+        if np.linalg.eigvalsh(overlaps[:count, :count])[0] < 1e-6:
+            raise NotEstimable("There are too few ratings to give each condition a variance of its own.")
+        kept, self.left_out = distinguishable(candidates, overlaps, every.plain_overlaps, count)
+        self.terms = [candidates[index] for index in kept[count:]]
+        order = [*kept[count:], *kept[:count]]
+        self._overlaps = overlaps[np.ix_(order, order)]
+        self._set = term_set((*self.terms, *self._residuals), conditions)
+        self._is_residual = np.arange(len(kept)) >= len(self.terms)
+        self._floor = np.where(self._is_residual, LEAST_RESIDUAL, ZERO)
+        self._is_large = self._set.covariance.largest_system >= LARGE
 
     def fit(self, values: Floats) -> Fit:
-        residuals = values - self._basis @ (self._basis.T @ values)
+        plain = self._basis.T @ values
+        residuals = values - self._basis @ plain
         scale = float(residuals.std())
         if scale <= 1e-9 * max(1.0, float(np.abs(values).max())):
             raise NotEstimable("The answers do not vary within any condition, so no test is possible.")
-        small = np.diff(self._structure.edges).max(initial=0) < THREADED_FROM
         try:
-            with _threads().limit(limits=1 if small else None, user_api="blas"):
+            with blas_threads_for(self._set.covariance.largest_system):
                 point = self._optimise(residuals / scale)
-                free = np.flatnonzero(point.variances > 2 * self._floor)
+                free = self._free(point)
                 precision = np.linalg.inv(self._curvature(point, residuals / scale, free))
         except np.linalg.LinAlgError as error:
-            raise _no_convergence() from error
+            raise no_convergence() from error
         variances = np.where(point.variances > 2 * self._floor, point.variances, 0) * scale**2
-        shares = np.array([*(np.mean(term.weights**2) for term in self.terms), 1])
+        terms = [*self.terms, *self._residuals]
+        coefficients = np.linalg.solve(self._triangle, plain) + point.coefficients * scale
         return Fit(
-            coefficients=np.linalg.lstsq(self._fixed, values)[0] + point.coefficients * scale,
+            coefficients=coefficients,
             covariance=point.covariance * scale**2,
-            variances=dict(zip([*(term.name for term in self.terms), "residual"], map(float, variances), strict=True)),
-            total_variance=float(variances @ shares),
+            variances={term.name: float(variance) for term, variance in zip(terms, variances, strict=True)},
+            total_variance=float(variances @ [np.mean(term.weights**2) for term in terms]),
             sensitivity=point.sensitivity[free],
             variance_covariance=2 * precision * scale**4,
+            weights=point.weighted @ point.covariance,
+            residuals=values - self._fixed @ coefficients,
         )
 
     def _optimise(self, values: Floats) -> _Point:
-        """Newton steps that respect the bounds, from a start by the method of moments."""
-        moments = np.linalg.solve(self._overlaps, [np.sum((matrix.T @ values) ** 2) for matrix in self._matrices])
-        point = self._evaluate(np.clip(moments, [*[0.005] * len(self.terms), 0.1], 2), values)
+        """Starts from the method of moments. Zero can be a false optimum, so a variance there gets a second start."""
+        moments = np.linalg.solve(self._overlaps, self._set.spread(values) @ values)
+        first = self._descend(np.clip(moments, np.where(self._is_residual, 0.1, 0.005), 2), values)
+        at_zero = first.variances <= 2 * ZERO
+        if at_zero.any():
+            # It takes half of the residual's share, since that is what such a variance is hard to tell from.
+            start = np.where(self._is_residual, first.variances / 2 + LEAST_RESIDUAL, first.variances)
+            start[at_zero] = start[self._is_residual].max()
+            with suppress(NotEstimable, np.linalg.LinAlgError):
+                second = self._descend(start, values, unless_back_at_zero=at_zero)
+                if second.deviance < first.deviance - 1e-6:
+                    return self._descend(second.variances, values)
+        return first
+
+    def _descend(self, start: Floats, values: Floats, unless_back_at_zero: Marks | None = None) -> _Point:
+        """Newton steps that respect the bounds."""
+        point = self._evaluate(start, values)
         for count in range(MOST_STEPS):
-            curvature = point.information.copy()
-            if count >= AVERAGE_INFORMATION_STEPS:
-                free = np.flatnonzero(point.variances > 2 * self._floor)
-                held = np.diag(np.diag(curvature))
-                held[np.ix_(free, free)] = self._curvature(point, values, free)
-                curvature = held
-            step = _bounded_step(curvature, point.gradient, self._floor - point.variances)
-            # The residual may fall only so fast, which keeps an early step from ending in a corner.
-            shrink = min(1.0, 0.9 * point.variances[-1] / max(-step[-1], 1e-300))
-            if point.variances[-1] < 10 * LEAST_RESIDUAL:
+            if point.variances[self._is_residual].max() < 10 * LEAST_RESIDUAL:
                 raise NoResidual
+            if unless_back_at_zero is not None and (point.variances[unless_back_at_zero] <= 2 * ZERO).all():
+                return point
+            curvature = point.information
+            if count >= AVERAGE_INFORMATION_STEPS:
+                free, curvature = self._free(point), np.diag(np.diag(curvature))
+                curvature[np.ix_(free, free)] = self._curvature(point, values, free)
+            # A residual may fall only so fast, which keeps an early step from ending in a corner.
+            lowest = np.maximum(self._floor, 0.1 * point.variances * self._is_residual)
+            step = bounded_step(curvature, point.gradient, lowest - point.variances)
             # Rounding blurs the gradient of a variance at zero, so a step of that size is no step.
             gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
-            if gain < TOLERANCE:
+            if gain < (TOLERANCE_IF_LARGE if self._is_large else TOLERANCE):
                 return point
-            for length in shrink * 0.5 ** np.arange(20):
+            for length in 0.5 ** np.arange(20):
                 trial = self._evaluate(np.maximum(point.variances + length * step, self._floor), values)
                 if trial.deviance <= point.deviance + 1e-12 * len(values):
                     break
@@ -128,43 +160,51 @@ class MixedModel:
                     return point
                 break
             point = trial
-        raise _no_convergence()
+        raise no_convergence()
 
-    def _evaluate(self, variances: Floats, values: Floats) -> _Point:
-        factorised = Factorised(self._structure, variances)
+    def _free(self, point: _Point) -> Integers:
+        return np.flatnonzero(point.variances > 2 * self._floor)
+
+    def _evaluate(self, variances: Floats, values: Floats, with_information: bool = True) -> _Point:
+        factorised = self._set.covariance.factorise(variances)
         solved = factorised.solve(np.column_stack([self._fixed, values]))
         weighted = solved[:, :-1]
         precision = self._fixed.T @ weighted
         covariance = np.linalg.inv((precision + precision.T) / 2)
-        coefficients = covariance @ (weighted.T @ values)
+        coefficients = covariance @ (values @ weighted)
         projected = solved[:, -1] - weighted @ coefficients
 
-        sums = [matrix.T @ projected for matrix in self._matrices]
-        loadings = np.stack([(part := matrix.T @ weighted).T @ part for matrix in self._matrices])
-        working = np.column_stack([matrix @ part for matrix, part in zip(self._matrices, sums, strict=True)])
-        explained = weighted.T @ working
+        loadings, working = self._set.squares(weighted), self._set.spread(projected)
+        information = np.zeros(0)
+        if with_information:
+            explained = working @ weighted
+            information = working @ factorised.solve(working.T.copy()) - explained @ covariance @ explained.T
         return _Point(
             variances=variances,
             deviance=float(factorised.log_determinant + np.linalg.slogdet(precision)[1] + values @ projected),
-            gradient=factorised.traces - (loadings * covariance).sum(axis=(1, 2)) - projected @ working,
-            information=working.T @ factorised.solve(working) - explained.T @ covariance @ explained,
+            gradient=factorised.traces - (loadings * covariance).sum(axis=(1, 2)) - working @ projected,
+            information=information,
             coefficients=coefficients,
             covariance=covariance,
             sensitivity=covariance @ loadings @ covariance,
+            weighted=weighted,
         )
 
     def _curvature(self, point: _Point, values: Floats, free: Integers) -> Floats:
         """The deviance's second derivatives, as lmerTest uses: in small studies, `information` is too rough."""
+        average: Floats = point.information[np.ix_(free, free)]
+        if self._is_large:
+            return average
         columns = []
         for index in free:
             moved = point.variances.copy()
-            moved[index] += (step := 1e-5 * (moved[index] + 0.01 * moved[-1]))
-            columns.append((self._evaluate(moved, values).gradient - point.gradient)[free] / step)
+            moved[index] += (step := 1e-5 * (moved[index] + 0.01 * moved[self._is_residual].max()))
+            columns.append((self._evaluate(moved, values, False).gradient - point.gradient)[free] / step)
         observed: Floats = (np.array(columns) + np.array(columns).T) / 2
-        return observed if np.linalg.eigvalsh(observed)[0] > 0 else point.information[np.ix_(free, free)]
+        return observed if np.linalg.eigvalsh(observed)[0] > 0 else average
 
 
-def _bounded_step(curvature: Floats, gradient: Floats, least: Floats) -> Floats:
+def bounded_step(curvature: Floats, gradient: Floats, least: Floats) -> Floats:
     """Minimises the quadratic model of the deviance over steps of at least `least`."""
     scale = np.sqrt(np.maximum(np.diag(curvature), 1e-6))
     root = np.linalg.cholesky(curvature / np.outer(scale, scale) + 1e-8 * np.eye(len(scale)))
@@ -172,40 +212,15 @@ def _bounded_step(curvature: Floats, gradient: Floats, least: Floats) -> Floats:
     return np.asarray(nnls(root.T, target)[0] / scale + least)
 
 
-def _overlaps(matrices: Sequence[sparse.csr_array], basis: Floats) -> Floats:
-    """Inner products of the terms' covariance patterns, once the fixed effects are projected out."""
-    parts = [matrix.T @ basis for matrix in matrices]
-    squares = [part.T @ part for part in parts]
-    overlaps = np.zeros((len(matrices), len(matrices)))
-    for i, left in enumerate(matrices):
-        for j, right in enumerate(matrices[: i + 1]):
-            shared = left.T @ right
-            overlaps[i, j] = overlaps[j, i] = (
-                shared.data @ shared.data - 2 * np.sum(parts[i] * (shared @ parts[j])) + np.sum(squares[i] * squares[j])
-            )
-    return overlaps
-
-
-def _distinguishable(terms: Sequence[Term], overlaps: Floats) -> tuple[list[int], dict[str, str]]:
-    """The terms to keep, and for each other one what it can't be told from."""
-    kept, left_out = [0], {}
-    for index, term in list(enumerate(terms))[1:]:
-        own, shared = overlaps[index, index], overlaps[kept, index]
-        if own <= 1e-9 * np.sum(np.bincount(term.codes, term.weights**2) ** 2):
-            left_out[term.name] = "the fixed effects"
-            continue
-        mixture = np.linalg.solve(overlaps[np.ix_(kept, kept)], shared)
-        if own - shared @ mixture > 1e-9 * own:
-            kept.append(index)
-        else:
-            left_out[term.name] = " and ".join(
-                terms[other].name for other, part in zip(kept, mixture, strict=True) if abs(part) > 1e-6
-            )
-    return kept, left_out
-
-
-def _no_convergence() -> NotEstimable:
+def no_convergence() -> NotEstimable:
     return NotEstimable("The mixed model did not converge, so it gives no result. More ratings usually help.")
+
+
+def blas_threads_for(equations: int) -> AbstractContextManager[Any]:
+    limit: AbstractContextManager[Any] = _threads().limit(
+        limits=1 if equations < THREADED_FROM else None, user_api="blas"
+    )
+    return limit
 
 
 @cache

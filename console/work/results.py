@@ -1,11 +1,13 @@
 import io
 import tempfile
+import time
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 from django.db import transaction
 
+from analysis import progress
 from analysis.exports.files import export_to_zip
 from analysis.report.files import build_report
 from analysis.results import compute
@@ -15,11 +17,12 @@ from studies.errors import UserError
 
 
 def report(task: Task) -> dict[str, Any]:
-    task.reach("Step 1 of 2: fitting the models")
     included = task.study.participants.included().count()
-    results = compute(task.study, "full", [])
-    task.reach("Step 2 of 2: drawing the figures and tables")
-    built = build_report(results)
+    with progress.reporting_to(_at_most_each_second(task)):
+        with progress.step("step 1 of 2"):
+            results = compute(task.study)
+        with progress.step("step 2 of 2"):
+            built = build_report(results)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         for name, content in {"report.html": built.html.encode(), **built.files}.items():
@@ -35,6 +38,19 @@ def export(task: Task) -> dict[str, Any]:
         export_to_zip(task.study, archive)
         _store(task, {"export.zip": archive})
     return {"participants": included}
+
+
+def _at_most_each_second(task: Task) -> Callable[[str], None]:
+    last = 0.0
+
+    def reach(stage: str) -> None:
+        nonlocal last
+        # A bare step is followed at once by its detail, which would then be held back.
+        if ":" in stage and time.monotonic() - last >= 1:
+            task.reach(stage)
+            last = time.monotonic()
+
+    return reach
 
 
 @transaction.atomic

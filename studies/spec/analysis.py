@@ -1,12 +1,13 @@
 from collections.abc import Collection
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, field_validator
 
 from studies.spec.base import Key, Section, Text, require_distinct
 
 Group = tuple[str, ...]  # the conditions on one side of a contrast
+DEFAULT_MODEL: Final = "pairs"
 
 
 class Analysis(Section):

@@ -1,14 +1,15 @@
 """Simulated ratings with known variances. RandomState's stream never changes, so fixtures made from it stay valid."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from analysis.stats.base import prepared, rated_conditions
-from analysis.stats.design import read_design
-from analysis.stats.hypotheses import compare
-from analysis.stats.model import fixed_effects, mean_weights
+from analysis.stats.base import prepared
+from analysis.stats.fitting import fit_one
+from analysis.stats.hypotheses import estimate
 from analysis.stats.power import LEE_VARIANCES as STUDY_2
-from analysis.stats.reml import MixedModel
+from analysis.stats.sample import sampled
 
 # Empathy in Lee et al. 2024, by lmerTest.
 STUDY_1 = {
@@ -87,17 +88,11 @@ def rated(rows, variances=STUDY_2, effects=None, seed=0):
     return rows.assign(value=np.clip(np.round(values), 1, 5)).reset_index(drop=True)
 
 
-def simulated_fits(rows, variances, runs, model="full", effects=None, seed=1):
-    """Yields the design and the fit of each simulated study."""
-    ratings = prepared(rows.assign(value=0))
-    design = read_design(ratings, rated_conditions(ratings), model)
-    mixed = MixedModel(fixed_effects(design), design.terms)
-    draw, rng = sampler(rows, variances, effects), np.random.RandomState(seed)
-    for _ in range(runs):
-        yield design, mixed.fit(draw(rng))
-
-
 def simulated_power(prospect, posts, participants, runs):
     rows = layout(posts, participants, prospect.posts_each, prospect.conditions, prospect.kind)
-    fits = simulated_fits(rows, prospect.variances, runs, effects={"c0": prospect.difference})
-    return np.mean([compare(fit, mean_weights(design, fit), [("c0", "c1")])[0].p < 0.05 for design, fit in fits])
+    rows = rows[rows.condition.isin(["c0", "c1"])]
+    draw, rng = sampler(rows, prospect.variances, {"c0": prospect.difference}), np.random.RandomState(1)
+    sample = sampled(prepared(rows.assign(value=np.arange(len(rows)))), ["c0", "c1"])[0]
+    order = sample.values.astype(int)
+    fits = (fit_one(replace(sample, values=draw(rng)[order]), "pairs").fit for _ in range(runs))
+    return np.mean([estimate(fit, np.array([1, -1])).p < 0.05 for fit in fits])

@@ -61,7 +61,7 @@ def test_the_declared_plan_is_followed(tmp_path):
     store(ratings, tmp_path, analysis=plan)
     for rater, score in ratings.groupby("rater").score.first().items():
         Participant.objects.filter(external_id=f"r{rater}").update(attributes={"score": score})
-    results = command("analyse", "s")
+    results = command("analyse", "s", "--model", "full")
     ours = results["questions"]["empathy"]
     [contrast] = ours["contrasts"]
     assert (contrast["a"], ours["reference"], contrast["equivalence"]["margin"]) == ("c1", "c1", 0.9)
@@ -78,9 +78,8 @@ def test_the_notebook_page_runs_on_an_export(tmp_path, monkeypatch, capsys):
     command("export", "s", "--out", tmp_path / "results", "--csv-only")
     monkeypatch.chdir(tmp_path)
     exec(page.split("```python")[1].split("```")[0], names := {})
-    assert names["results"].moderators["domain"].interaction.test.p == pytest.approx(
-        R["domain"]["tests"]["condition:domain"]["p"], rel=1e-3
-    )
+    by_command = command("analyse", "s")["questions"]["empathy"]["moderators"]["domain"]["effects"][-1]["test"]
+    assert names["results"].moderators["domain"].interaction.test.p == pytest.approx(by_command["p"])
     assert "(1|post:condition)" in capsys.readouterr().out
 
 
@@ -95,7 +94,7 @@ def test_the_excluded_are_put_back_but_never_those_who_withdrew(tmp_path):
     store(pd.concat([ratings, ratings[ratings.rater == 0].assign(rater=99)]), tmp_path)
     Participant.objects.filter(external_id__in=["r1", "r2"]).update(exclusion="speed")
     Participant.objects.filter(external_id="r99").update(exclusion="withdrawn", state="withdrawn")
-    results = command("analyse", "s")
+    results = command("analyse", "s", "--model", "full")
     put_back = results["questions"]["empathy"]["checks"]["with_excluded"]["contrasts"]
     assert [each["se"] for each in put_back] == pytest.approx([c["se"] for c in R["missing_cells"]["contrasts"]], 1e-4)
     assert results["flow"]["raters"] == {

@@ -25,8 +25,8 @@ from tests.support.visitor import Visitor
 pytestmark = pytest.mark.django_db
 
 
-def computed():
-    return compute(Study.named("s"))
+def computed(model=None):
+    return compute(Study.named("s"), model)
 
 
 def found(results):
@@ -97,10 +97,10 @@ def test_conditions_that_share_no_domain_are_warned_of(tmp_path, domains, plan):
     assert "depend" not in found(results)
 
 
-def test_a_factor_has_an_effect_only_if_both_models_show_it(tmp_path):
+def test_under_full_a_factor_has_an_effect_only_if_both_models_show_it(tmp_path):
     levels = {"c0": {"source": "human"}} | {f"c{n}": {"source": "llm", "family": f"f{n}"} for n in (1, 2)}
     store(rated(layout(8, 10, 6)), tmp_path, levels)
-    results = computed()
+    results = computed("full")
     assert "does not separate source" in found(results)
     factors = results.questions["empathy"].factors
     for own, main, words in (
@@ -123,7 +123,7 @@ def test_the_returned_and_the_unverified_are_named_and_never_put_back(tmp_path):
         people.filter(external_id=name).update(exclusion=reason)
     late = people.get(external_id="r92")
     Submission.objects.create(wave=late.wave, participant=late, status="RETURNED", read_at=late.entered_at)
-    results = computed()
+    results = computed("full")
     put_back = results.questions["empathy"].checks["with_excluded"].contrasts
     theirs = expected("generated")["missing_cells"]["contrasts"]
     assert [each.se for each in put_back] == pytest.approx([each["se"] for each in theirs], 1e-4)

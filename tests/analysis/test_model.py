@@ -1,4 +1,4 @@
-"""The mixed model against lmerTest and emmeans."""
+"""The pooled mixed models against lmerTest and emmeans."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ from analysis.stats import reml
 from analysis.stats.base import NotEstimable
 from analysis.stats.factors import Layout, analyse_factors
 from analysis.stats.hypotheses import with_equivalence
-from analysis.stats.model import fit_conditions, limits_of
+from analysis.stats.limits import limits_of
+from analysis.stats.model import fit_conditions
 from analysis.stats.moderators import moderate
 from tests.analysis import designs
 from tests.analysis.generated import CASES, TABLES, factorial, few_posts, with_moderators, with_writers
@@ -56,7 +57,7 @@ def test_every_published_fit(published, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_generated_designs(name):
-    ours = fit_conditions(CASES[name][0]())
+    ours = fit_conditions(CASES[name][0](), "full")
     assert_same_fit(ours, R[name], R[name]["tests"]["condition"])
     equivalence = [each.equivalence.p for each in with_equivalence(ours.contrasts, 0.3)]
     assert equivalence == pytest.approx(np.ravel(R[name]["p_equivalent"]), abs=1e-4)
@@ -74,27 +75,26 @@ def test_left_out_terms_say_what_they_cannot_be_told_from():
 def test_row_order_and_units_change_nothing():
     ratings = CASES["missing_cells"][0]()
     changed = ratings.sample(frac=1, random_state=0).assign(value=lambda rows: rows.value * 1000 + 1e6)
-    assert_same(
-        fit_conditions(changed).contrasts, [{"p": c["p"], "df": c["df"]} for c in R["missing_cells"]["contrasts"]]
-    )
+    theirs = [{"p": each["p"], "df": each["df"]} for each in R["missing_cells"]["contrasts"]]
+    assert_same(fit_conditions(changed, "full").contrasts, theirs)
 
 
 def test_declared_contrasts_keep_their_direction_and_are_corrected_alone():
-    [ours] = fit_conditions(CASES["between"][0](), pairs=[("c1", "c0")]).contrasts
+    [ours] = fit_conditions(CASES["between"][0](), "full", pairs=[("c1", "c0")]).contrasts
     theirs = R["between"]["contrasts"][0]
     assert (ours.estimate, ours.p_holm) == pytest.approx((-theirs["estimate"], theirs["p"]), rel=1e-3)
     assert ours.d == pytest.approx(ours.estimate / sum(R["between"]["variances"].values()) ** 0.5, rel=1e-4)
 
 
 def test_adjusting_for_a_covariate():
-    ours = fit_conditions(with_moderators(), covariates=["words"])
+    ours = fit_conditions(with_moderators(), "full", covariates=["words"])
     assert_same_fit(ours, R["length"], R["length"]["tests"]["condition"])
     assert ours.summary.slopes["words"].p == pytest.approx(R["length"]["tests"]["words"]["p"], rel=1e-3)
 
 
 def factor_results(ratings):
     cells = ratings.groupby("condition")[["source", "instruction", "task"]].first().astype(str)
-    return analyse_factors(ratings, fit_conditions(ratings), Layout(cells.to_dict("records")))
+    return analyse_factors(fit_conditions(ratings, "full"), Layout(cells.to_dict("records")))
 
 
 def test_three_factors_and_their_simple_effects():
@@ -113,23 +113,27 @@ def test_a_missing_cell_leaves_only_what_is_estimable():
     assert "only the cells" in effects["source"].note
 
 
+def moderated(ratings, name):
+    return moderate(ratings, name, fit_conditions(ratings, "full"))
+
+
 @pytest.mark.parametrize("name", ["domain", "cohort", "label"])
 def test_categorical_moderators(name):
-    ours, theirs = moderate(TABLES[name][0](), name), R[name]
+    ours, theirs = moderated(TABLES[name][0](), name), R[name]
     assert terms(ours.formula) == terms(theirs["formula"])
     assert_same([effect.test for effect in ours.effects], list(theirs["tests"].values()))
     assert_same([each.contrasts[0] for each in ours.comparisons if each.factor == "condition"], theirs["simple"])
 
 
 def test_a_score_as_moderator():
-    ours, theirs = moderate(with_moderators(), "score"), R["score"]
+    ours, theirs = moderated(with_moderators(), "score"), R["score"]
     assert_same([effect.test for effect in ours.effects], [theirs["tests"]["z"], theirs["tests"]["condition:z"]])
     assert_same(list(ours.slopes.values()), theirs["slopes"])
 
 
 def test_a_moderator_with_a_value_for_each_post_is_refused():
     with pytest.raises(NotEstimable, match="too many different values"):
-        moderate(with_moderators().assign(title=lambda rows: rows.post.astype(str)), "title")
+        moderated(with_moderators().assign(title=lambda rows: rows.post.astype(str)), "title")
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_gain_has_the_interval_of_a_clustered_log_linear_model():
 
 def test_the_ordinal_check_matches_statsmodels():
     ratings = CASES["missing_cells"][0]()
-    ours = analyse_scale(ratings).checks["ordinal"].contrasts[1]
+    ours = analyse_scale(ratings, Plan("full")).checks["ordinal"].contrasts[1]
     fit = OrderedModel(ratings.value, pd.get_dummies(ratings.condition, drop_first=True, dtype=float), distr="logit")
     fit = fit.fit(method="bfgs", gtol=1e-8, maxiter=500, disp=0)
     se = largest(cov_cluster_2groups(fit, ratings.rater, ratings.post, use_correction=True), 1)
@@ -148,7 +148,7 @@ ROW = st.tuples(st.integers(0, 11), st.integers(0, 11), st.sampled_from("abc"), 
 
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=150)
-@given(st.lists(ROW, max_size=60), st.sampled_from(["full", "intercepts"]))
+@given(st.lists(ROW, max_size=60), st.sampled_from(["pairs", "ordinal", "full", "intercepts"]))
 def test_any_small_data_gives_figures_or_reasons(rows, model):
     ratings = pd.DataFrame(rows, columns=["rater", "post", "condition", "value", "response"])
     ratings = ratings.assign(domain=(ratings.post % 2).astype(str), score=ratings.rater % 4, words=ratings.post * 3)

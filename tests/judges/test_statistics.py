@@ -84,7 +84,12 @@ def test_planted_biases_are_found():
         assert estimate.low < truth < estimate.high
     gaps = pd.Series(scores - answers.mean(axis=1)).groupby(condition).mean()
     assert found.own.estimate == pytest.approx(gaps["own"] - gaps[["a", "b"]].mean())
-    assert max(found.own.p, found.length.p) < 0.001
+    # In this balanced panel, the test of a group is a t test of the four raters' own differences.
+    by_rater = pd.DataFrame(scores[:, None] - answers).groupby(condition).mean()
+    theirs = stats.ttest_1samp(by_rater.loc["own"] - by_rater.loc[["a", "b"]].mean(), 0)
+    assert found.own.se >= found.own.estimate / theirs.statistic - 1e-6
+    assert found.own.p == pytest.approx(theirs.pvalue, rel=0.2)
+    assert found.length.p < 0.001
     assert found.own == found.against_others["own"]
 
 

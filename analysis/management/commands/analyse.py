@@ -1,10 +1,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from analysis import progress
 from analysis.results import compute
 from analysis.results_text import results_text
 from analysis.stats.design import ModelName
+from analysis.ticker import showing_progress
 from studies import trail
 from studies.command import HarkenCommand, add_json_flag
 from studies.models import Study
@@ -17,9 +19,9 @@ class Command(HarkenCommand):
         parser.add_argument("slug")
         parser.add_argument(
             "--model",
-            choices=["full", "intercepts"],
-            default="full",
-            help="intercepts is only for reproducing papers: its p-values are too small",
+            choices=get_args(ModelName),
+            help="by default the plan's, or else pairs, which gives each pair of conditions its own variances; "
+            "ordinal gives odds ratios; full and intercepts pool the variances, and are for reproducing papers",
         )
         parser.add_argument(
             "--report",
@@ -37,15 +39,17 @@ class Command(HarkenCommand):
         )
         add_json_flag(parser)
 
-    def handle(self, *, slug: str, model: ModelName, report: Path | None, **options: Any) -> None:
+    def handle(self, *, slug: str, model: ModelName | None, report: Path | None, **options: Any) -> None:
         study = Study.named(slug)
-        results = compute(study, model, [(a, b) for a, b in options["kappa"]])
-        trail.record_look(study, "Ran the analysis.")
-        if report:
-            # Matplotlib takes a while to load.
-            from analysis.report.files import write_report
+        with showing_progress(self.stderr, "Analysing"):
+            results = compute(study, model, [(a, b) for a, b in options["kappa"]])
+            trail.record_look(study, "Ran the analysis.")
+            if report:
+                with progress.step("writing the report"):
+                    # Matplotlib takes a while to load.
+                    from analysis.report.files import write_report
 
-            write_report(results, report)
+                    write_report(results, report)
         for warning in results.warnings:
             self.warn(warning.message)
         self.result(results.as_document(), results_text(results))

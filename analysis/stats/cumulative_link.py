@@ -1,0 +1,237 @@
+"""The cumulative logit mixed model by the Laplace approximation, as R's `ordinal::clmm` fits it.
+
+P(rating ≤ k) = logistic(threshold k − x β − random effects). At the random effects' mode, the approximation is a linear
+mixed model in which each rating has its own noise. So it is factorised as that model is, and its gradient is exact.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from analysis.stats.base import Floats, Integers, NotEstimable
+from analysis.stats.covariance import Factorised, Term
+from analysis.stats.reml import blas_threads_for, bounded_step
+from analysis.stats.terms import term_set
+
+ZERO = 1e-8
+LOGISTIC_VARIANCE = np.pi**2 / 3
+MOST_STEPS = 100
+TOLERANCE = 1e-7  # on the log likelihood that one more step would gain
+# Log odds or standard deviations beyond this only say that some answers never overlap.
+ENDLESS = 30.0
+
+
+@dataclass(frozen=True)
+class OrdinalFit:
+    coefficients: Floats
+    covariance: Floats
+    thresholds: Floats
+    variances: dict[str, float]
+    log_likelihood: float
+
+
+@dataclass(frozen=True)
+class _Ratings:
+    """Each rating's log probability and its derivatives by the linear predictor."""
+
+    log_likelihood: float
+    probability: Floats
+    score: Floats
+    weight: Floats  # minus the second derivative
+    # By upper and lower threshold: the logistic density there, and its slope.
+    density: Floats
+    bend: Floats
+
+
+@dataclass(frozen=True)
+class _Point:
+    parameters: Floats  # thresholds, coefficients, variances
+    loss: float  # minus the log likelihood
+    gradient: Floats
+    curvature: Floats  # leaves out how the Laplace correction bends
+    pull: Floats  # the random part of the predictor is G times this
+    drift: Floats  # how `pull` moves with each parameter
+
+
+def fit_ordinal(values: Floats, fixed: Floats, terms: Sequence[Term], linear: Mapping[str, float]) -> OrdinalFit:
+    """`fixed` has no constant. The `linear` model's variances give the start."""
+    points, answers = np.unique(values, return_inverse=True)
+    if len(points) < 2:
+        raise NotEstimable("Every answer is the same.")
+    for column in fixed.T:
+        inside, outside = answers[column == 1], answers[column == 0]
+        if len(inside) + len(outside) == len(answers) and (
+            inside.min() >= outside.max() or inside.max() <= outside.min()
+        ):
+            raise NotEstimable("One condition's answers are never above the other's, so the odds ratio is endless.")
+    scale = fixed.std(axis=0)
+    model = _Model(answers, fixed / scale, terms)
+    noise = max(sum(size for name, size in linear.items() if name.startswith("residual")), 0.1 * values.var())
+    variances = np.array([max(linear.get(term.name, 0) / noise * LOGISTIC_VARIANCE, 0.01) for term in terms])
+    stretch = (1 + variances.sum() / LOGISTIC_VARIANCE) ** 0.5
+    thresholds = stretch * logit(np.bincount(answers).cumsum()[:-1] / len(answers))
+    try:
+        with blas_threads_for(model.equations):
+            best = model.optimise(np.concatenate([thresholds, np.zeros(fixed.shape[1]), variances]))
+            covariance = model.covariance(best)
+    except np.linalg.LinAlgError as error:
+        raise _no_convergence() from error
+    thresholds, coefficients, variances = model.parts(best.parameters)
+    own = slice(len(thresholds), len(thresholds) + len(coefficients))
+    return OrdinalFit(
+        coefficients / scale,
+        covariance[own, own] / np.outer(scale, scale),
+        thresholds,
+        {term.name: float(size) if size > 2 * ZERO else 0.0 for term, size in zip(terms, variances, strict=True)},
+        -best.loss,
+    )
+
+
+class _Model:
+    def __init__(self, answers: Integers, fixed: Floats, terms: Sequence[Term]) -> None:
+        self._fixed, self._cuts = fixed, int(answers.max())
+        self._ends = np.array([answers + 1, answers])  # each rating's upper and lower threshold
+        self._marks = (self._ends[:, None, :] == np.arange(1, self._cuts + 1)[:, None]).astype(float)
+        # Without any random term, one of no size keeps the arithmetic the same.
+        self._terms = len(terms)
+        self._set = term_set(tuple(terms) or (Term("none", np.arange(len(answers)), np.ones(len(answers))),))
+        self._structure = self._set.covariance_with_own_noise
+        self.equations = self._structure.largest_system
+        self._is_variance = np.arange(self._cuts + fixed.shape[1] + len(terms)) >= self._cuts + fixed.shape[1]
+
+    def parts(self, parameters: Floats) -> list[Floats]:
+        return np.split(parameters, [self._cuts, self._cuts + self._fixed.shape[1]])
+
+    def optimise(self, start: Floats) -> _Point:
+        """Newton steps within the bounds. What `curvature` leaves out is learnt from the steps, as BFGS does."""
+        point = self._evaluate(start, np.zeros(len(self._fixed)))
+        curvature = point.curvature
+        for _ in range(MOST_STEPS):
+            least = np.where(self._is_variance, ZERO - point.parameters, -2.0)
+            step = bounded_step(curvature, point.gradient, least)
+            gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
+            if gain < TOLERANCE:
+                return point
+            trial = self._search(point, step)
+            if trial is None:
+                if gain < 1e-3:
+                    return point
+                break
+            if (np.abs(trial.parameters) > np.where(self._is_variance, ENDLESS**2, ENDLESS)).any():
+                break
+            moved, change = trial.parameters - point.parameters, trial.gradient - point.gradient
+            # Far from the optimum, the curvature changes too much for the last step to say anything about it.
+            curvature, point = trial.curvature if gain > 10 else _updated(curvature, moved, change), trial
+        raise _no_convergence()
+
+    def covariance(self, point: _Point) -> Floats:
+        """The inverse of the second derivatives, over all but the variances at zero."""
+        free = np.flatnonzero(~self._is_variance | (point.parameters > 2 * ZERO))
+        columns = []
+        for index in free:
+            step = np.zeros(len(point.parameters))
+            step[index] = 1e-4 * point.curvature[index, index] ** -0.5
+            near = self._evaluate(point.parameters + step, point.pull + step @ point.drift, is_near=True)
+            columns.append((near.gradient - point.gradient)[free] / step[index])
+        second = (np.array(columns) + np.array(columns).T) / 2
+        np.linalg.cholesky(second)  # anything else is no optimum
+        return np.linalg.inv(second)
+
+    def _search(self, point: _Point, step: Floats) -> _Point | None:
+        for length in 0.5 ** np.arange(12):
+            parameters = point.parameters + length * step
+            parameters[self._is_variance] = np.maximum(parameters[self._is_variance], ZERO)
+            if (np.diff(parameters[: self._cuts]) > 0).all():
+                trial = self._evaluate(parameters, point.pull + length * step @ point.drift)
+                if trial.loss <= point.loss + 1e-9:
+                    return trial
+        return None
+
+    def _evaluate(self, parameters: Floats, pull: Floats, is_near: bool = False) -> _Point:
+        """`pull` is a guess at the mode. If the point `is_near` one that is known, that guess is as good as exact."""
+        thresholds, coefficients, variances = self.parts(parameters)
+        variances = variances if self._terms else np.array([ZERO])
+        gaps = np.concatenate([[-np.inf], thresholds, [np.inf]])[self._ends] - self._fixed @ coefficients
+        pull, penalised, rated, factorised = self._mode(gaps, variances, pull, is_near)
+        weight, spread = rated.weight, self._set.spread(pull)[: self._terms]
+
+        # The correction is half the log determinant, which moves with each rating's weight.
+        posterior = (1 - factorised.diagonal / weight) / weight
+        lean = posterior * rated.bend.sum(axis=0) / 2  # how the correction falls as the predictor rises
+        carried = factorised.solve((lean / weight)[:, None])[:, 0]
+        # How each parameter shifts each rating's score, over its weight.
+        by_cut = (self._marks * rated.density[:, None, :]).sum(axis=0) / weight
+        shifts = np.vstack([by_cut, -self._fixed.T, -spread])
+        direct = rated.density / rated.probability * [[1], [-1]] - posterior * rated.bend / 2
+        ascent = np.concatenate(
+            [
+                np.einsum("eci,ei->c", self._marks, direct) + by_cut @ (lean - carried),
+                self._fixed.T @ (rated.score + carried),
+                (spread @ pull - factorised.traces[: self._terms]) / 2 + spread @ carried,
+            ]
+        )
+        loss = (factorised.log_determinant + np.log(weight).sum()) / 2 - penalised
+        if is_near:
+            return _Point(parameters, float(loss), -ascent, np.zeros(0), pull, np.zeros(0))
+        drift = factorised.solve(shifts.T.copy()).T
+        curvature = drift @ shifts.T
+        curvature[np.ix_(self._is_variance, self._is_variance)] /= 2
+        curvature[np.ix_(self._is_variance, ~self._is_variance)] = 0
+        curvature[np.ix_(~self._is_variance, self._is_variance)] = 0
+        # A rating also says how far apart its two thresholds are, whatever the predictor.
+        width = self._marks[0] - self._marks[1]
+        firmness = rated.density.prod(axis=0) * (1 / rated.probability**2 + 1 / weight)
+        curvature[: self._cuts, : self._cuts] += (width * firmness) @ width.T
+        return _Point(parameters, float(loss), -ascent, (curvature + curvature.T) / 2, pull, drift)
+
+    def _mode(
+        self, gaps: Floats, variances: Floats, pull: Floats, is_known: bool
+    ) -> tuple[Floats, float, _Ratings, Factorised]:
+        """Newton's method for the random effects. A factorisation is dear, so each serves while it gains fast."""
+
+        def at(pull: Floats) -> tuple[float, _Ratings]:
+            effects = variances @ self._set.spread(pull)
+            rated = _ratings(gaps - effects)
+            return rated.log_likelihood - float(pull @ effects) / 2, rated
+
+        penalised, rated = at(pull)
+        for _ in range(MOST_STEPS):
+            noise = 1 / rated.weight
+            factorised, last = self._structure.factorise(variances, noise), np.inf
+            if is_known or np.abs(rated.score - pull).max() < 1e-7:
+                return pull, penalised, rated, factorised
+            while 1e-8 < (size := np.abs(rated.score - pull).max()) < last / 3:
+                step, last = factorised.solve((noise * (rated.score - pull))[:, None])[:, 0], size
+                for length in 0.5 ** np.arange(30):
+                    if (trial := at(pull + length * step))[0] >= penalised - 1e-9:
+                        pull, (penalised, rated) = pull + length * step, trial
+                        break
+        raise _no_convergence()
+
+
+def _ratings(gaps: Floats) -> _Ratings:
+    below = expit(gaps)
+    above = 1 - below
+    density = below * above
+    probability = np.maximum(below[0] - below[1], 1e-100)
+    return _Ratings(
+        log_likelihood=float(np.log(probability).sum()),
+        probability=probability,
+        score=below[0] - above[1],
+        weight=np.maximum(density[0] + density[1], 1e-8),
+        density=density,
+        bend=density * (above - below),
+    )
+
+
+def _updated(curvature: Floats, moved: Floats, change: Floats) -> Floats:
+    expected = curvature @ moved
+    if moved @ change <= 0.05 * moved @ expected:
+        return curvature / 2
+    return curvature - np.outer(expected, expected) / (moved @ expected) + np.outer(change, change) / (moved @ change)
+
+
+def _no_convergence() -> NotEstimable:
+    return NotEstimable("The ordinal model did not converge, as when raters give nearly the same answer every time.")

@@ -1,0 +1,81 @@
+"""One fit of some conditions' ratings, and many such fits side by side."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+
+from analysis import progress
+from analysis.stats.base import Floats, NotEstimable
+from analysis.stats.cumulative_link import OrdinalFit, fit_ordinal
+from analysis.stats.design import ModelName, read_design
+from analysis.stats.reml import Fit
+from analysis.stats.sample import Sample
+
+# Other processes take seconds to start, which pays from about this many rows over all the linear fits.
+PARALLEL_FROM = 150_000
+ORDINAL_COST = 15  # in linear fits
+MOST_PROCESSES = 8
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The first coefficients are the conditions' means, and the last are the slopes of `covariates`."""
+
+    fit: Fit
+    formula: str
+    left_out: dict[str, str]
+    posts_fixed: bool
+    covariates: list[str]
+    ordinal: OrdinalFit | NotEstimable | None = None
+
+    def slope(self, covariate: str) -> Floats:
+        """The weights that pick it from the coefficients."""
+        if covariate not in self.covariates:
+            raise NotEstimable(f"{covariate} does not vary, or only as the posts or other covariates do.")
+        return np.asarray(np.eye(len(self.fit.coefficients))[self.covariates.index(covariate) - len(self.covariates)])
+
+
+Outcome = Fitted | NotEstimable
+
+
+def fit_each(jobs: Sequence[tuple[Sequence[str], ModelName]], sample: Sample) -> list[Outcome]:
+    """Fits each job's conditions with its model. A fit that fails gives its reason, and stops no other."""
+    work = sum(len(keys) * (ORDINAL_COST if model == "ordinal" else 1) for keys, model in jobs)
+    parts = ((sample.of(keys), model) for keys, model in jobs)
+    with warnings.catch_warnings():
+        # Inside a Celery worker joblib may not start processes. It then works on its own, which is right.
+        warnings.filterwarnings("ignore", "Loky-backed parallel loops")
+        outcomes: Iterable[Outcome]
+        if work * len(sample.values) / len(sample.conditions) < PARALLEL_FROM or len(jobs) < 2:
+            outcomes = (fit_one(*part) for part in parts)
+        else:
+            side_by_side = Parallel(min(cpu_count(), MOST_PROCESSES), return_as="generator", max_nbytes=None)
+            outcomes = side_by_side(delayed(fit_one)(*part) for part in parts)
+        return list(progress.counting(outcomes, len(jobs), "finished fit"))
+
+
+def fit_one(sample: Sample, model: ModelName) -> Outcome:
+    try:
+        design = read_design(sample, model)
+        mixed, fit = design.fit(sample.values)
+        if mixed.left_out.get("rater") == "the fixed effects" and sample.count("rater") > 1:
+            raise NotEstimable("Each condition has a single rater, so a difference may be the raters' own.")
+    except NotEstimable as reason:
+        return NotEstimable(str(reason))
+    ordinal: OrdinalFit | NotEstimable | None = None
+    if model == "ordinal":
+        try:
+            # The thresholds take the place of the second condition's mean.
+            ordinal = fit_ordinal(sample.values, np.delete(design.fixed(), 1, axis=1), mixed.terms, fit.variances)
+        except NotEstimable as reason:
+            ordinal = reason
+    return Fitted(fit, design.formula(mixed.terms), mixed.left_out, design.posts_fixed, [*design.covariates], ordinal)
+
+
+def succeeded(outcome: Outcome) -> Fitted:
+    if isinstance(outcome, NotEstimable):
+        raise outcome
+    return outcome

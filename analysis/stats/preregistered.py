@@ -1,0 +1,31 @@
+"""The pooled result, for a study whose preregistration named that model."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.stats.base import Reasons
+from analysis.stats.hypotheses import Contrast, FTest, Pair, with_equivalence
+from analysis.stats.model import ConditionModel, fits_of
+
+
+@dataclass(frozen=True)
+class Preregistered:
+    formula: str
+    omnibus: FTest | None
+    contrasts: list[Contrast]
+    changed: list[Pair]  # where its conclusion is not the main model's
+
+
+def preregistered(ratings: pd.DataFrame, main: ConditionModel, margin: float | None) -> Preregistered:
+    keys = main.fits.sample.conditions
+    fits = fits_of(ratings, "full", keys, main.fits.wanted, ()) if main.covariates else main.fits.as_full()
+    contrasts = fits.contrasts(fits.pooled.fit.total_variance**0.5, Reasons())
+    contrasts = with_equivalence(contrasts, margin) if margin else contrasts
+    own = {(each.a, each.b): (each.verdict, each.is_equivalent) for each in main.contrasts}
+    changed = [
+        (each.a, each.b)
+        for each in contrasts
+        if (each.a, each.b) in own and own[each.a, each.b] != (each.verdict, each.is_equivalent)
+    ]
+    return Preregistered(fits.pooled.formula, fits.omnibus() if len(keys) > 1 else None, contrasts, changed)

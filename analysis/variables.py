@@ -1,0 +1,39 @@
+"""The columns that the analysis plan names as moderators and covariates."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.frames import StudyData
+
+_CATEGORIES = ("label", "cohort", "wave")
+_MEASURED = ("words", "post_position", "response_position")
+
+
+@dataclass(frozen=True)
+class Variables:
+    columns: dict[str, pd.Series]  # with a value for each of the study's answers
+    unknown: list[str]  # the declared names that match nothing
+
+
+def moderators(data: StudyData) -> Variables:
+    declared = data.study.spec.analysis.moderators
+    found = _variables(data, ["label", "cohort", *(["domain"] if declared is None else declared)], _CATEGORIES)
+    return found if declared else Variables(found.columns, [])
+
+
+def covariates(data: StudyData) -> Variables:
+    return _variables(data, data.study.spec.analysis.covariates or [], (*_CATEGORIES, *_MEASURED))
+
+
+def _variables(data: StudyData, names: Iterable[str], given: Collection[str]) -> Variables:
+    columns, unknown = {}, []
+    for name in dict.fromkeys(names):
+        if name in given:
+            columns[name] = data.answers[name].replace("", None) if name in _CATEGORIES else data.answers[name]
+        elif (values := data.attribute(name)) is not None:
+            columns[f"attribute_{name}" if name in data.answers else name] = values
+        else:
+            unknown.append(name)
+    return Variables(columns, unknown)
