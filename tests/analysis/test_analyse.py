@@ -135,30 +135,3 @@ def test_amendments_and_arms_at_different_times_are_warned_of():
 def test_a_faulty_plan_is_explained(plan, words):
     with pytest.raises(UserError, match=words):
         study_file.check(document(analysis=plan))
-
-
-def test_power_finds_the_cheapest_design_and_says_when_posts_are_the_limit():
-    found = command("power", "--difference", "0.2", "--posts", "15", "60", "120", "--reward", "3", "--fee", "50")
-    needed = [each["participants"] for each in found["options"]]
-    assert needed[0] is None
-    assert needed[1] > needed[2] == found["cheapest"]["participants"]
-    assert (found["cheapest"]["posts"], found["cheapest"]["cost"]) == (120, 4.5 * needed[2])
-    assert "no number of raters reaches 80%" in found["notes"][0]
-
-
-@pytest.mark.parametrize("name", ["between", "kleinberg"])
-def test_power_takes_a_pilots_variances(tmp_path, name):
-    design = {"kind": "between"} if name == "between" else {"responses_per_participant": 15}
-    store(CASES[name][0](), tmp_path, design=design)
-    found = command("power", "s", "--difference", "0.5", "--posts", "40")
-    variances = found["design"]["variances"]
-    assert sum(variances.values()) == pytest.approx(sum(R[name]["variances"].values()), abs=1e-4)
-    assert variances["rater:condition"] > 0
-    assert found["cheapest"]["power"] >= 0.8
-
-
-@pytest.mark.parametrize("flags", [["--difference=0"], ["--difference=nan"], ["--difference=1", "--target=80"]])
-def test_power_refuses_impossible_numbers(flags, capsys):
-    with pytest.raises(SystemExit):
-        command("power", *flags)
-    assert "give a number from" in capsys.readouterr().err

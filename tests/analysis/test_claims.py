@@ -19,7 +19,7 @@ from tests.analysis.designs import layout, rated
 from tests.analysis.generated import CASES
 from tests.analysis.published import expected
 from tests.analysis.stored import store
-from tests.support.factories import command, opened
+from tests.support.factories import opened
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.django_db
@@ -45,8 +45,6 @@ def warned(results):
 @pytest.mark.parametrize(("kind", "words"), [("between", "between subjects"), ("rotated", "only one for each post")])
 def test_imported_ratings_show_their_own_design(tmp_path, kind, words):
     store(rated(layout(8, 12, 4, conditions=2, kind=kind)), tmp_path)
-    design = command("power", "s", "--difference", "1", "--posts", "40", "--participants", "50")["design"]
-    assert (design["kind"], design["posts_each"]) == (kind, 4)
     text = passage(preregistration_section, computed())
     assert words in text
     assert not [word for word in ("within", "Prolific", "seed", "order") if word in text.split("Analysis.")[0]]
@@ -135,10 +133,3 @@ def test_the_methods_give_the_reward():
     opened(posts=1, prolific={"reward": "2.50", "currency": "USD"}, design={"participants": 1})
     Visitor().finish()
     assert "The reward on Prolific was $2.50 a participant." in passage(methods_section, computed())
-
-
-def test_power_refuses_a_difference_beyond_the_scale(capsys):
-    with pytest.raises(SystemExit):
-        command("power", "--difference", "9")
-    assert "only 4 apart" in capsys.readouterr().err
-    assert command("power", "--difference", "1", "--posts", "15")["source"].startswith("assumed")

@@ -15,7 +15,6 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 from analysis.stats.base import prepared
-from analysis.stats.power import LEE_VARIANCES, Prospect
 from analysis.stats.question import Plan, analyse_scale
 from analysis.stats.reliability import agreement, krippendorff, question_correlations
 from tests.analysis import designs
@@ -163,21 +162,3 @@ def test_any_small_data_gives_figures_or_reasons(rows, model):
 def test_a_missing_column_is_named():
     with pytest.raises(ValueError, match="no column rater"):
         analyse_scale(pd.DataFrame({"post": [1], "condition": ["a"], "value": [1]}))
-
-
-def test_power_agrees_with_simulated_studies():
-    prospect = Prospect(LEE_VARIANCES, 0.35, "rotated", 3, 6)
-    assert prospect.power(24, 48) == pytest.approx(designs.simulated_power(prospect, 24, 48, 300), abs=0.06)
-
-
-def test_power_without_variance_of_posts_or_slopes_is_a_t_tests():
-    """One rating a participant, 64 an arm, d = 0.5: the textbook 80%."""
-    assert Prospect({"residual": 1}, 0.5, "between", 2, 1).power(64, 128) == pytest.approx(0.8, abs=0.01)
-
-
-def test_more_raters_cannot_make_up_for_few_posts():
-    prospect = Prospect(LEE_VARIANCES, 0.2)
-    enough = prospect.posts_needed(0.8)
-    assert prospect.participants_needed(enough - 1, 0.8) is None
-    needed = prospect.participants_needed(2 * enough, 0.8)
-    assert prospect.power(2 * enough, needed - 1) < 0.8 <= prospect.power(2 * enough, needed)
