@@ -168,7 +168,8 @@ def _factors(found: ScaleResults) -> Iterator[str]:
 def _levels(effect: Effect, found: FactorResults) -> Iterator[str]:
     """Which conditions a factor's levels average, since that may not be what their names suggest."""
     [name] = effect.factors
-    overall = [c for each in found.comparisons if each.factor == name and not each.within for c in each.contrasts]
+    # A factor's first comparison is the one over all the rest, though it may name a level that all its cells share.
+    overall = next((each.contrasts for each in found.comparisons if each.factor == name), [])
     if effect.note == CONFOUNDED and effect.test:
         figures = f_is(effect.test)
         if len(overall) == 1:
@@ -212,6 +213,7 @@ def _moderators(spec: StudySpec, found: ScaleResults) -> Iterator[str]:
                 + _confounding(moderation.effects)
                 + (f" {left_out_of(moderation)}" if moderation.left_out else "")
             )
+        yield from missing_results(moderation.unavailable)
         yield from _directions(moderation.comparisons)
 
 

@@ -158,6 +158,7 @@ def _moderators(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
         yield Paragraph(moderation.formula, "code")
         if found.model and found.model.name not in POOLED:
             yield Paragraph(f"{_MODERATORS} {left_out_of(moderation) if moderation.left_out else ''}", "note")
+        yield from (Paragraph(reason, "note") for reason in missing_results(moderation.unavailable))
         yield tables.effects(f"{key}-by-{name}-tests", f"Tests of {key} by {name}", moderation.effects)
         if moderation.means:
             draw = partial(figures.by_level, moderation.means, f"Mean {key}")

@@ -1,13 +1,21 @@
 """Whether the differences between conditions depend on something else: a domain, a cohort, a label, a score."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.base import Floats, Integers, NotEstimable, codes_of, indicators, prepared, rated_conditions
+from analysis.stats.base import (
+    Floats,
+    Integers,
+    NotEstimable,
+    Reasons,
+    codes_of,
+    indicators,
+    prepared,
+    rated_conditions,
+)
 from analysis.stats.cells import cell_means, condition_slopes
 from analysis.stats.covariance import Term
 from analysis.stats.design import POOLED, Design, post_effects, read_design, too_few_posts
@@ -34,6 +42,7 @@ class Moderation:
     slopes: dict[str, Estimate] = field(default_factory=dict)
     sd: float | None = None
     left_out: dict[str, list[str]] = field(default_factory=dict)  # by level: conditions with one post or rater there
+    unavailable: dict[str, str] = field(default_factory=dict)  # why a mean or a slope is missing
 
     @property
     def interaction(self) -> Effect | None:
@@ -108,14 +117,15 @@ def _by_category(column: pd.Series, sample: Sample, design: Design, main: Condit
         sd = main.summary.total_variance**0.5
 
     by_level: dict[str, dict[str, Estimate]] = {level: {} for level in sorted(layout.levels[name])}
+    reasons = Reasons()
     for cell, row in zip(layout.cells, np.eye(len(examples)), strict=True):
-        with suppress(NotEstimable):
-            by_level[cell[name]][cell["condition"]] = means.estimate(row)
+        if mean := reasons.attempt(f"means.{cell['condition']} where {name} is {cell[name]}", means.estimate, row):
+            by_level[cell[name]][cell["condition"]] = mean
     compared = comparisons(layout, means, sd, name, []) if len(by_level) <= MOST_LEVELS_COMPARED else []
     if "condition" in layout.levels:
         compared += comparisons(layout, means, sd, "condition", [name], main.fits.wanted)
     written = design.formula(terms, f"condition * {name}")
-    return Moderation(written, len(column), effects(layout, means), by_level, compared)
+    return Moderation(written, len(column), effects(layout, means), by_level, compared, unavailable=dict(reasons))
 
 
 def _by_score(column: pd.Series, sample: Sample, design: Design, main: ConditionModel) -> Moderation:
@@ -136,11 +146,12 @@ def _by_score(column: pd.Series, sample: Sample, design: Design, main: Condition
     tested = [Effect((name,), means.test(rows.mean(axis=0, keepdims=True)), "")]
     if count > 1:
         tested.append(Effect(("condition", name), means.test(against_first(rows)), ""))
-    each = {}
+    reasons, own = Reasons(), {}
     for key, row in zip(sample.conditions, rows, strict=True):
-        with suppress(NotEstimable):
-            each[key] = means.estimate(row)
-    return Moderation(design.formula(terms, f"condition * {name}"), len(column), tested, slopes=each, sd=sd)
+        if slope := reasons.attempt(f"slopes.{name} under {key}", means.estimate, row):
+            own[key] = slope
+    written = design.formula(terms, f"condition * {name}")
+    return Moderation(written, len(column), tested, slopes=own, sd=sd, unavailable=dict(reasons))
 
 
 def _varying_within(design: Design, levels: Integers, main: ConditionModel) -> list[Term]:
