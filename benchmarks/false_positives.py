@@ -1,43 +1,57 @@
-"""How often each model finds a difference where there is none. Run: python -m benchmarks.false_positives [RUNS]"""
+"""How often each test finds an effect where there is none. Run: python -m benchmarks.false_positives [RUNS [DESIGN]...]
+
+A test is calibrated unless the 95% Monte Carlo interval of its rate lies wholly above 6%.
+"""
 
 import sys
+from itertools import product
 
-import numpy as np
+from joblib import Parallel, delayed
 from scipy.stats import binomtest
 
-from analysis.stats.base import ALPHA
-from analysis.stats.hypotheses import compare
-from analysis.stats.model import mean_weights, omnibus
-from tests.analysis import designs
+from tests.analysis.null_studies import DESIGNS, rejections
 
-SEED = 1
-
-
-def rejections(rows, variances, model, runs):
-    counts = np.zeros(3, dtype=int)
-    for design, fit in designs.simulated_fits(rows, variances, runs, model, seed=SEED):
-        contrasts = compare(fit, mean_weights(design, fit))
-        counts += np.array([omnibus(design, fit).p, contrasts[0].p, min(each.p_holm for each in contrasts)]) < ALPHA
-    return counts
-
-
-def rate(count, runs):
-    low, high = binomtest(int(count), runs).proportion_ci(method="wilson")
-    return f"{count / runs:.1%} ({low:.1%} to {high:.1%})"
+POSTS = (8, 15, 120)
+LIMIT = 0.06
+COLUMNS = {
+    "pooled": "Pairs under `full`",
+    "pairs": "Pairs",
+    "groups": "Groups",
+    "omnibus": "Omnibus",
+    "means": "Means",
+    "equivalence": "Equivalence",
+    "factors": "Factors",
+    "moderators": "Moderators",
+    "checks": "Checks",
+    "families": "After Holm",
+}
 
 
-def main(runs):
-    print(f"{runs:,} runs a row, seed {SEED}, with 95% Monte Carlo intervals\n")
-    print("| Design | Model | Omnibus test | One contrast | Any pair, after Holm |\n|---|---|---|---|---|")
-    for name, rows, variances in [
-        ("15 posts, 6 conditions, 193 raters", designs.study_1_layout(), designs.STUDY_1),
-        ("120 posts, 3 conditions, 202 raters", designs.layout(120, 202, 10), designs.STUDY_2),
-        ("8 posts, 2 conditions, 40 raters", designs.layout(8, 40, 8, conditions=2), designs.STUDY_2),
-    ]:
-        for model in ("full", "intercepts"):
-            rates = [rate(count, runs) for count in rejections(rows, variances, model, runs)]
-            print(f"| {name} | `{model}` | {' | '.join(rates)} |", flush=True)
+def simulate(name, posts, runs):
+    return name, posts, rejections(DESIGNS[name](posts), runs)
+
+
+def span(counts):
+    rates = sorted(100 * rejected / made for rejected, made in counts)
+    return " to ".join(dict.fromkeys(f"{rate:.1f}" for rate in rates[:1] + rates[-1:]))
+
+
+def main(runs, names):
+    print(f"Percent of {runs:,} studies a row, from the lowest to the highest test of each kind\n")
+    print(f"| Design | Posts | {' | '.join(COLUMNS.values())} |\n" + "|---" * (len(COLUMNS) + 2) + "|")
+    tests, misses, fewest = 0, [], runs
+    jobs = (delayed(simulate)(name, posts, runs) for name, posts in product(names, POSTS))
+    for name, posts, found in Parallel(-1, return_as="generator")(jobs):
+        cells = [span([counts for test, counts in found.items() if test[0] == kind]) for kind in COLUMNS]
+        print(f"| {name} | {posts} | {' | '.join(cells)} |", flush=True)
+        for test, (rejected, made) in found.items():
+            if test[0] != "pooled":
+                tests, fewest = tests + 1, min(fewest, made)
+                if binomtest(int(rejected), made).proportion_ci(method="wilson").low > LIMIT:
+                    misses.append(f"{name}, {posts} posts, {test}: {rejected} of {made}")
+    print(f"\n{tests - len(misses)} of {tests} tests are calibrated. Each could be made at least {fewest:,} times.")
+    print(*misses, sep="\n")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000, sys.argv[2:] or list(DESIGNS))

@@ -21,6 +21,11 @@ def expected(name):
 
 
 def ratings_of(folder, name):
+    if name == "ji2022":
+        rated = pd.read_csv(folder / "ji2022/free_topic_run1.csv")
+        items = rated.loc[:, "robotic":"topic"].assign(robotic=100 - rated.robotic, repetitive=100 - rated.repetitive)
+        units = rated[["worker", "hit", "model"]].set_axis(["rater", "post", "condition"], axis=1)
+        return units.assign(question="quality", value=items.mean(axis=1))
     if name == "welivita2024":
         wide = pd.read_csv(folder / "welivita2024/dataset_and_ratings.csv")
         arms = pd.wide_to_long(wide, ["annotator", "rating"], "dialog_id", "condition", sep="_", suffix=r"\w+")
