@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.stats.base import Floats, renumbered
+from analysis.stats.base import Floats, Integers, renumbered
 from analysis.stats.covariance import Covariance, Term
 
 
@@ -35,10 +35,7 @@ class Balanced:
             codes = term.codes.reshape(conditions, -1)
             first = renumbered(codes[0])
             shared = bool((codes == codes[0]).all())
-            is_own = len(np.unique(codes)) == conditions * (first.max() + 1) and all(
-                (renumbered(row) == first).all() for row in codes
-            )
-            if not (shared or is_own):
+            if not (shared or _repeats(codes, first)):
                 return None
             within_one.append(Term(term.name, first, np.ones(len(first))))
             is_shared.append(shared)
@@ -68,3 +65,11 @@ class BalancedFactors:
         solved = solved.reshape(rows, conditions - 1, -1).transpose(1, 0, 2)
         deviations = np.concatenate([solved, -solved.sum(axis=0, keepdims=True)])
         return np.asarray((deviations + self._mean.solve(mean)).reshape(columns.shape))
+
+
+def _repeats(codes: Integers, first: Integers) -> bool:
+    """Whether each row of `codes` has levels of its own, in the pattern of `first`."""
+    examples = np.empty(first.max() + 1, dtype=int)
+    examples[first] = np.arange(len(first))
+    levels = codes[:, examples]
+    return bool((levels[:, first] == codes).all() and np.bincount(levels.ravel()).max() == 1)

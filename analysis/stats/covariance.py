@@ -9,18 +9,20 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import helmert, lapack
 from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.base import Floats, Integers, NotEstimable
+from analysis.stats.stacks import inverted
 
 # Unconnected batches are packed into systems of about this size, as each LAPACK call has a fixed cost.
 PACKED_SIZE = 64
 MOST_BYTES = 4e9
+MOST_FOLDED = 4  # levels of one term within a level of another; with more, folding saves too little
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,6 @@ class Term:
     @cached_property
     def levels(self) -> int:
         return int(self.codes.max()) + 1
-
-    @cached_property
-    def matrix(self) -> sparse.csr_array:
-        rows = np.flatnonzero(self.weights)
-        return sparse.csr_array((self.weights[rows], (rows, self.codes[rows])), shape=(len(self.codes), self.levels))
 
     def crossed(self, name: str, levels: Integers) -> "Term":
         codes = np.unique(self.codes * (levels.max() + 1) + levels, return_inverse=True)[1]
@@ -82,39 +79,64 @@ class _Split:
     """One way to divide the terms between R and W."""
 
     def __init__(self, terms: Sequence[Term], groups: Integers) -> None:
-        self.groups = groups
+        self._terms, self.groups = terms, groups
         self.inner = [index for index, term in enumerate(terms) if term.nested_in(groups)]
-        self.outer = [index for index in range(len(terms)) if index not in self.inner]
-        empty = sparse.csr_array((len(groups), 0))
-        self.matrix = sparse.hstack([empty, *(terms[index].matrix for index in self.outer)], format="csr")
-        rows, levels = self.matrix.nonzero()
-        count = self.matrix.shape[1]
-        nodes = count + int(groups.max()) + 1
-        links = sparse.coo_array((np.ones(len(rows)), (levels, count + groups[rows])), shape=(nodes, nodes))
-        self.batch = np.unique(connected_components(links, directed=False)[1][:count], return_inverse=True)[1]
-        blocks, batches = np.bincount(groups).astype(float), np.bincount(self.batch).astype(float)
-        pairs = (blocks**2).sum() * (1 + len(self.outer) ** 2)
-        # An indexed read costs about as much as 200 of LAPACK's operations.
-        self.cost = 200 * pairs + 5 * (blocks**3).sum() + (batches**3).sum()
-        self.bytes = 40 * pairs + 16 * (batches**2).sum()
+        self._outer = [index for index in range(len(terms)) if index not in self.inner]
+        blocks = np.bincount(groups).astype(float)
+        self._pairs = (blocks**2).sum() * (1 + len(self._outer) ** 2)
+        # In LAPACK's operations: an indexed read costs about 200, and a level's share of a packed system 60,000.
+        levels = max((terms[index].levels for index in self._outer), default=0)
+        self.least_cost = 200 * self._pairs + 5 * (blocks**3).sum() + 60_000 * levels
+
+    @cached_property
+    def outer(self) -> tuple[list[Term], Floats]:
+        """The columns of W, and what each of the model's variances adds to that of each level."""
+        terms, unit = self._terms, np.eye(len(self._terms))
+        parts: dict[int, list[tuple[Term, Floats]]] = {
+            index: [(terms[index], unit[[index] * terms[index].levels])] for index in self._outer
+        }
+        for coarse, fine in permutations(self._outer, 2):
+            if folded := _folded(terms[coarse], terms[fine], unit[coarse], unit[fine]):
+                parts |= {coarse: [], fine: folded}
+                break
+        kept = [each for part in parts.values() for each in part]
+        return [term for term, _ in kept], np.vstack([unit[:0], *(loads for _, loads in kept)])
+
+    @cached_property
+    def batch(self) -> Integers:
+        """Of each level. Levels are in one batch if blocks connect them."""
+        terms, loads = self.outer
+        matrix, nodes = design_matrix(terms, len(self.groups)), len(loads) + int(self.groups.max()) + 1
+        blocks = len(loads) + np.repeat(self.groups, np.diff(matrix.indptr))
+        links = sparse.coo_array((np.ones(len(blocks)), (matrix.indices, blocks)), shape=(nodes, nodes))
+        return np.unique(connected_components(links, directed=False)[1][: len(loads)], return_inverse=True)[1]
+
+    def cost(self) -> float:
+        if 40 * self._pairs >= MOST_BYTES:
+            return np.inf
+        batches = np.bincount(self.batch).astype(float)
+        fits_in_memory = 40 * self._pairs + 16 * batches @ batches < MOST_BYTES
+        return self.least_cost + (batches**3).sum() if fits_in_memory else np.inf
 
 
 class Covariance:
     """The structure of V. The terms include the residual, unless each row is to have a `noise` of its own."""
 
     def __init__(self, terms: Sequence[Term], rows: int, own_noise: bool = False) -> None:
-        groupings = [np.arange(rows), *_groupings(terms)]
-        splits = [split for groups in groupings if (split := _Split(terms, groups)).bytes < MOST_BYTES]
-        if not splits:
+        splits = [_Split(terms, groups) for groups in (np.arange(rows), *_groupings(terms))]
+        split, cost = splits[0], np.inf
+        for other in sorted(splits, key=lambda each: each.least_cost):
+            if other.least_cost < cost and other.cost() < cost:
+                split, cost = other, other.cost()
+        if cost == np.inf:
             raise NotEstimable("The design is too large for the mixed model to fit in memory.")
-        split = min(splits, key=lambda split: split.cost)
-        self.rows, self.inner, self.outer = rows, split.inner, split.outer
+        self.rows, self.inner = rows, split.inner
         self.blocks = _blocks(split.groups, [terms[index] for index in split.inner], own_noise)
-        outer = [terms[index] for index in self.outer]
+        outer, loads = split.outer
         order = np.argsort(split.batch, kind="stable")
-        self.matrix = split.matrix[:, order]
+        self.loads = loads[order]
+        self.matrix = design_matrix(outer, rows)[:, order]
         self.transposed = self.matrix.T.tocsr()
-        self.term_of_level = np.repeat(np.array(self.outer, dtype=int), [term.levels for term in outer])[order]
         self.edges = _pack(np.bincount(split.batch))
         self.largest_system = int(np.diff(self.edges).max(initial=0))
         self.gather = self._scatter(outer, np.argsort(order))
@@ -159,10 +181,11 @@ class Factorised:
             inverse if len(inverse) in (1, len(blocks.layout)) else inverse[blocks.layout]
             for inverse, blocks in zip(self._inverses, structure.blocks, strict=True)
         ]
+        self._own = structure.loads @ variances
         self._entries = structure.scatter @ np.concatenate([inverse.ravel() for inverse in self._inverses])
         for levels, triangle, diagonal in (systems := list(self._systems(self._entries))):
             # Λ C⁻¹ Λ is the inverse of Wᵀ R⁻¹ W + Θ⁻¹, which saves scaling the matrix twice.
-            own = variances[structure.term_of_level[levels]]
+            own = self._own[levels]
             diagonal += 1 / own
             if lapack.dpotrf(triangle, lower=1, overwrite_a=1, clean=0)[1]:
                 raise np.linalg.LinAlgError("The equations are not positive definite.")
@@ -192,12 +215,12 @@ class Factorised:
     def _of_inverse(self) -> tuple[Floats, list[Floats]]:
         """The traces, and the blocks of V⁻¹ summed over each layout."""
         structure, entries = self._structure, self._entries.copy()
-        traces = np.zeros(len(self._variances))
+        posterior = np.empty(len(self._own))
         for levels, triangle, diagonal in self._systems(entries):
-            terms = structure.term_of_level[levels]
             lapack.dpotri(triangle, lower=1, overwrite_c=1)
-            traces += np.bincount(terms, (1 - diagonal / self._variances[terms]) / self._variances[terms], len(traces))
+            posterior[levels] = diagonal
             diagonal /= 2
+        traces = (1 - posterior / self._own) / self._own @ structure.loads
         gathered, start, summed = structure.gather @ entries, 0, []
         for blocks, inverse in zip(structure.blocks, self._inverses, strict=True):
             part = gathered[start : (start := start + inverse.size)].reshape(inverse.shape)
@@ -209,7 +232,10 @@ class Factorised:
     def _solve_blocks(self, columns: Floats) -> Floats:
         solved = np.empty(columns.shape)
         for blocks, inverses in zip(self._structure.blocks, self._block_inverses, strict=True):
-            solved[blocks.rows] = inverses @ columns.take(blocks.rows, axis=0)
+            own = columns.take(blocks.rows, axis=0)
+            # On tiny blocks, `@` spends its time on calling BLAS.
+            is_tiny = own[0].size <= 4 and len(inverses) > 1
+            solved[blocks.rows] = np.einsum("bij,bjk->bik", inverses, own) if is_tiny else inverses @ own
         return solved
 
     def _invert(self, blocks: _Blocks, noise: Floats | None) -> Floats:
@@ -217,8 +243,9 @@ class Factorised:
         layouts = (self._variances[self._structure.inner] @ blocks.patterns).reshape(-1, size, size)
         if noise is not None:
             np.einsum("bii->bi", layouts)[:] += noise[blocks.rows]
-        self.log_determinant += float(blocks.repeats @ np.linalg.slogdet(layouts)[1])
-        return np.linalg.inv(layouts)
+        inverses, log_determinants = inverted(layouts)
+        self.log_determinant += float(blocks.repeats @ log_determinants)
+        return inverses
 
     def _systems(self, entries: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
         """For each system: its levels, and views of its matrix and of its diagonal."""
@@ -229,10 +256,44 @@ class Factorised:
             yield slice(low, high), flat.reshape(size, size).T, flat[:: size + 1]
 
 
+def design_matrix(terms: Sequence[Term], rows: int) -> sparse.csr_array:
+    """Z: the terms' levels side by side."""
+    starts = np.cumsum([0, *(term.levels for term in terms)])
+    levels = np.array([start + term.codes for start, term in zip(starts, terms, strict=False)], dtype=int)
+    weights = np.array([term.weights for term in terms], dtype=float)
+    row_starts = np.arange(rows + 1) * len(terms)
+    matrix = sparse.csr_array((weights.T.ravel(), levels.T.ravel(), row_starts), shape=(rows, starts[-1]))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _folded(coarse: Term, fine: Term, of_coarse: Floats, of_fine: Floats) -> list[tuple[Term, Floats]]:
+    """Two terms, such as post and post:condition, in as many equations as the finer has alone; if that is possible.
+
+    The fine levels within a coarse level become their mean and their contrasts. These are independent, and the coarse
+    term only adds to the variance of the mean.
+    """
+    if (coarse.weights != 1).any() or (fine.weights != 1).any() or not fine.nested_in(coarse.codes):
+        return []
+    parent = np.zeros(fine.levels, dtype=int)
+    parent[fine.codes] = coarse.codes
+    sizes = np.bincount(parent)
+    if (most := sizes.max()) > MOST_FOLDED:
+        return []
+    position = np.argsort(np.argsort(parent, kind="stable")) - (np.cumsum(sizes) - sizes)[parent]
+    mean = Term("mean", coarse.codes, sizes[coarse.codes] ** -0.5)
+    parts = [(mean, np.outer(sizes, of_coarse) + of_fine)]
+    for number, contrast in enumerate(helmert(most), 1):
+        having = sizes > number
+        codes, weights = np.maximum(np.cumsum(having) - 1, 0), contrast[position] * having[parent]
+        parts.append((Term("contrast", codes[coarse.codes], weights[fine.codes]), np.tile(of_fine, (having.sum(), 1))))
+    return parts
+
+
 def _groupings(terms: Sequence[Term]) -> Iterator[Integers]:
     """The ways to cut the rows into blocks: by a term that covers them all, or by two that share them out."""
     partial = [term for term in terms if not term.weights.all()]
-    yield from (term.codes for term in terms if (term.weights == 1).all())
+    yield from (term.codes for term in terms if term.levels < len(term.codes) and (term.weights == 1).all())
     for first, second in pairwise(partial):
         if (first.weights + second.weights == 1).all():
             yield np.where(first.weights, first.codes, first.levels + second.codes)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from analysis.stats.base import Floats, Integers, NotEstimable
+from analysis.stats.base import Floats, Integers, Marks, NotEstimable
 from analysis.stats.covariance import Factorised, Term
 from analysis.stats.reml import blas_threads_for, bounded_step
 from analysis.stats.terms import term_set
@@ -26,7 +26,7 @@ ENDLESS = 30.0
 @dataclass(frozen=True)
 class OrdinalFit:
     coefficients: Floats
-    covariance: Floats
+    error: float | None  # of the first coefficient, if that is tested
     thresholds: Floats
     variances: dict[str, float]
     log_likelihood: float
@@ -55,38 +55,53 @@ class _Point:
     drift: Floats  # how `pull` moves with each parameter
 
 
-def fit_ordinal(values: Floats, fixed: Floats, terms: Sequence[Term], linear: Mapping[str, float]) -> OrdinalFit:
-    """`fixed` has no constant. The `linear` model's variances give the start."""
+def fit_ordinal(
+    values: Floats, fixed: Floats, terms: Sequence[Term], linear: Mapping[str, float], is_tested: bool = True
+) -> OrdinalFit:
+    """`fixed` has no constant. If it `is_tested`, its first column marks a condition. The `linear` model's variances
+    give the start.
+    """
     points, answers = np.unique(values, return_inverse=True)
     if len(points) < 2:
         raise NotEstimable("Every answer is the same.")
-    for column in fixed.T:
-        inside, outside = answers[column == 1], answers[column == 0]
-        if len(inside) + len(outside) == len(answers) and (
-            inside.min() >= outside.max() or inside.max() <= outside.min()
-        ):
-            raise NotEstimable("One condition's answers are never above the other's, so the odds ratio is endless.")
+    if is_tested and never_overlap(values, fixed[:, 0] == 1):
+        raise NotEstimable("One condition's answers are never above the other's, so the odds ratio is endless.")
     scale = fixed.std(axis=0)
     model = _Model(answers, fixed / scale, terms)
-    noise = max(sum(size for name, size in linear.items() if name.startswith("residual")), 0.1 * values.var())
-    variances = np.array([max(linear.get(term.name, 0) / noise * LOGISTIC_VARIANCE, 0.01) for term in terms])
-    stretch = (1 + variances.sum() / LOGISTIC_VARIANCE) ** 0.5
-    thresholds = stretch * logit(np.bincount(answers).cumsum()[:-1] / len(answers))
     try:
         with blas_threads_for(model.equations):
-            best = model.optimise(np.concatenate([thresholds, np.zeros(fixed.shape[1]), variances]))
-            covariance = model.covariance(best)
-    except np.linalg.LinAlgError as error:
-        raise _no_convergence() from error
+            best, curvature = model.optimise(_start(values, answers, fixed / scale, terms, linear))
+            error = float(model.first_variance(best, curvature) ** 0.5 / scale[0]) if is_tested else None
+    except np.linalg.LinAlgError as cause:
+        raise _no_convergence() from cause
     thresholds, coefficients, variances = model.parts(best.parameters)
-    own = slice(len(thresholds), len(thresholds) + len(coefficients))
     return OrdinalFit(
         coefficients / scale,
-        covariance[own, own] / np.outer(scale, scale),
+        error,
         thresholds,
         {term.name: float(size) if size > 2 * ZERO else 0.0 for term, size in zip(terms, variances, strict=True)},
         -best.loss,
     )
+
+
+def never_overlap(values: Floats, rows: Marks) -> bool:
+    """Whether these rows' answers are never above the others', or never below."""
+    inside, outside = values[rows], values[~rows]
+    return bool(len(outside) and (inside.min() >= outside.max() or inside.max() <= outside.min()))
+
+
+def _start(
+    values: Floats, answers: Integers, fixed: Floats, terms: Sequence[Term], linear: Mapping[str, float]
+) -> Floats:
+    """The linear model, stretched so that its residual has the logistic distribution's variance."""
+    residuals = [size for name, size in linear.items() if name.startswith("residual")]
+    unit = LOGISTIC_VARIANCE / max(float(np.mean(residuals)), 0.1 * values.var())
+    variances = np.array([max(linear.get(term.name, 0) * unit, 0.01) for term in terms])
+    centre = fixed.mean(axis=0)
+    coefficients = np.linalg.lstsq(fixed - centre, values - values.mean())[0] * unit**0.5
+    stretch = (1 + (variances.sum() + (fixed @ coefficients).var()) / LOGISTIC_VARIANCE) ** 0.5
+    thresholds = stretch * logit(np.bincount(answers).cumsum()[:-1] / len(answers)) + centre @ coefficients
+    return np.concatenate([thresholds, coefficients, variances])
 
 
 class _Model:
@@ -104,7 +119,7 @@ class _Model:
     def parts(self, parameters: Floats) -> list[Floats]:
         return np.split(parameters, [self._cuts, self._cuts + self._fixed.shape[1]])
 
-    def optimise(self, start: Floats) -> _Point:
+    def optimise(self, start: Floats) -> tuple[_Point, Floats]:
         """Newton steps within the bounds. What `curvature` leaves out is learnt from the steps, as BFGS does."""
         point = self._evaluate(start, np.zeros(len(self._fixed)))
         curvature = point.curvature
@@ -113,11 +128,11 @@ class _Model:
             step = bounded_step(curvature, point.gradient, least)
             gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
             if gain < TOLERANCE:
-                return point
+                return point, curvature
             trial = self._search(point, step)
             if trial is None:
                 if gain < 1e-3:
-                    return point
+                    return point, curvature
                 break
             if (np.abs(trial.parameters) > np.where(self._is_variance, ENDLESS**2, ENDLESS)).any():
                 break
@@ -126,18 +141,32 @@ class _Model:
             curvature, point = trial.curvature if gain > 10 else _updated(curvature, moved, change), trial
         raise _no_convergence()
 
-    def covariance(self, point: _Point) -> Floats:
-        """The inverse of the second derivatives, over all but the variances at zero."""
+    def first_variance(self, point: _Point, curvature: Floats) -> float:
+        """One entry of the inverse of the second derivatives, over all but the variances at zero.
+
+        Each direction of those costs an evaluation. Conjugate gradients need few, as `curvature` is nearly right.
+        """
         free = np.flatnonzero(~self._is_variance | (point.parameters > 2 * ZERO))
-        columns = []
-        for index in free:
-            step = np.zeros(len(point.parameters))
-            step[index] = 1e-4 * point.curvature[index, index] ** -0.5
+        guess = np.zeros(curvature.shape)
+        guess[np.ix_(free, free)] = np.linalg.inv(curvature[np.ix_(free, free)])
+        rest = np.eye(len(guess))[self._cuts]
+        direction, variance = guess @ rest, 0.0
+        for _ in free:
+            left = rest @ guess @ rest
+            if left < 1e-6 * variance:
+                break
+            # A small variance must stay above zero.
+            room = np.abs(direction / np.maximum(point.parameters, ZERO))[self._is_variance].max(initial=0)
+            length = 1 / max(1e4 * (direction @ curvature @ direction) ** 0.5, 2 * room)
+            step = length * direction
             near = self._evaluate(point.parameters + step, point.pull + step @ point.drift, is_near=True)
-            columns.append((near.gradient - point.gradient)[free] / step[index])
-        second = (np.array(columns) + np.array(columns).T) / 2
-        np.linalg.cholesky(second)  # anything else is no optimum
-        return np.linalg.inv(second)
+            bent = (near.gradient - point.gradient) / length
+            if direction @ bent <= 0:  # no optimum
+                raise _no_convergence()
+            variance += left**2 / (direction @ bent)
+            rest = rest - left / (direction @ bent) * bent
+            direction = guess @ rest + rest @ guess @ rest / left * direction
+        return variance
 
     def _search(self, point: _Point, step: Floats) -> _Point | None:
         for length in 0.5 ** np.arange(12):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, roots_hermitenorm
 
 from analysis.stats.base import Floats, NotEstimable
-from analysis.stats.cumulative_link import fit_ordinal
+from analysis.stats.cumulative_link import fit_ordinal, never_overlap
 from analysis.stats.design import read_design
 from analysis.stats.fitting import Fitted
 from analysis.stats.hypotheses import Contrast, Estimate, OddsRatio, t_estimate
@@ -32,8 +32,9 @@ def in_log_odds(linear: Contrast, fitted: Fitted, is_reversed: bool) -> Contrast
     ordinal = fitted.ordinal
     if ordinal is None or isinstance(ordinal, NotEstimable):
         raise NotEstimable(str(ordinal))
+    assert ordinal.error is not None
     log_odds = ordinal.coefficients[0] * (-1 if is_reversed else 1)
-    found = t_estimate(log_odds, ordinal.covariance[0, 0] ** 0.5, linear.df)
+    found = t_estimate(log_odds, ordinal.error, linear.df)
     if max(-found.low, found.high) > 700:
         raise NotEstimable("There are too few raters or posts to put bounds on the odds ratio.")
     return replace(
@@ -48,9 +49,12 @@ def in_log_odds(linear: Contrast, fitted: Fitted, is_reversed: bool) -> Contrast
 
 def predicted_shares(sample: Sample, linear: Fitted) -> PredictedShares:
     """The pairs' odds ratios don't add up, so these come from one fit of all conditions, for any post and rater."""
+    for number, key in enumerate(sample.conditions):
+        if never_overlap(sample.values, sample.units["condition"] == number):
+            raise NotEstimable(f"The answers for {key} lie wholly above or below the others, so its odds are endless.")
     design = read_design(sample)
     terms = [term for term in design.terms if term.name in ("post", "rater") and term.name in linear.fit.variances]
-    fit = fit_ordinal(sample.values, design.fixed()[:, 1:], terms, linear.fit.variances)
+    fit = fit_ordinal(sample.values, design.fixed()[:, 1:], terms, linear.fit.variances, is_tested=False)
     count = len(sample.conditions)
     shifts = np.append(0, fit.coefficients[: count - 1])
     others = design.fixed()[:, count:] @ fit.coefficients[count - 1 :]  # fixed posts and covariates

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import sparse
 
 from analysis.stats.balanced import Balanced
-from analysis.stats.base import Floats, renumbered
-from analysis.stats.covariance import Covariance, Term
+from analysis.stats.base import Floats, Integers, renumbered
+from analysis.stats.covariance import Covariance, Term, design_matrix
 
 
 class TermSet:
@@ -18,7 +17,7 @@ class TermSet:
         self._terms, self._conditions = terms, conditions
         ends = np.cumsum([term.levels for term in terms])
         self._starts = ends - [term.levels for term in terms]
-        self._transposed = sparse.vstack([term.matrix.T for term in terms], format="csr")
+        self._transposed = design_matrix(terms, len(terms[0].codes)).T.tocsr()
         self._places = np.array([start + term.codes for start, term in zip(self._starts, terms, strict=True)])
         self._weights = np.array([term.weights for term in terms])
 
@@ -49,9 +48,18 @@ class TermSet:
         overlaps = np.zeros((len(self._terms), len(self._terms)))
         for i, left in enumerate(self._terms):
             for j, right in enumerate(self._terms[: i + 1]):
-                shared = np.bincount(renumbered(left.codes, right.codes), left.weights * right.weights)
+                shared = np.bincount(_crossing(left, right), left.weights * right.weights)
                 overlaps[i, j] = overlaps[j, i] = shared @ shared
         return overlaps
+
+
+def _crossing(left: Term, right: Term) -> Integers:
+    """Numbers the combinations of two terms' levels."""
+    fine, coarse = (left, right) if left.levels > right.levels else (right, left)
+    if fine.nested_in(coarse.codes):
+        return fine.codes
+    combined = fine.codes * coarse.levels + coarse.codes
+    return combined if fine.levels * coarse.levels < 10 * len(combined) else renumbered(combined)
 
 
 @lru_cache(maxsize=8)

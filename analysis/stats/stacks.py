@@ -1,0 +1,41 @@
+"""Inverts a stack of small matrices. NumPy calls LAPACK for each, which costs more than their arithmetic."""
+
+import numpy as np
+
+from analysis.stats.base import Floats
+
+MOST_SWEPT = 8  # rows of one matrix
+
+
+def inverted(stack: Floats) -> tuple[Floats, Floats]:
+    """The inverses of positive definite matrices, and their log determinants."""
+    count, size = stack.shape[:2]
+    if count < 20 or size > 60:
+        return np.linalg.inv(stack), np.linalg.slogdet(stack)[1]
+    return _swept(stack) if size <= MOST_SWEPT else _by_roots(stack)
+
+
+def _swept(stack: Floats) -> tuple[Floats, Floats]:
+    """Gauss-Jordan elimination of all at once."""
+    entries = stack.transpose(1, 2, 0).copy()
+    pivots = np.empty(entries.shape[1:])
+    for index, pivot in enumerate(pivots):
+        pivot[:] = entries[index, index]
+        if not (pivot > 0).all():
+            raise np.linalg.LinAlgError("A block is not positive definite.")
+        row = entries[index] / pivot
+        entries -= entries[:, index, None] * row
+        entries[index] = entries[:, index] = row
+        entries[index, index] = -1 / pivot
+    return np.negative(entries.transpose(2, 0, 1), order="C"), np.log(pivots).sum(axis=0)
+
+
+def _by_roots(stack: Floats) -> tuple[Floats, Floats]:
+    """Inverts the Cholesky roots a row at a time."""
+    roots = np.linalg.cholesky(stack)
+    diagonals = np.einsum("bii->bi", roots).copy()
+    roots /= -diagonals[:, :, None]
+    np.einsum("bii->bi", roots)[:] = 1 / diagonals
+    for row in range(1, stack.shape[1]):
+        roots[:, row, None, :row] = roots[:, row, None, :row] @ roots[:, :row, :row]
+    return roots.transpose(0, 2, 1).copy() @ roots, 2 * np.log(diagonals).sum(axis=1)
