@@ -19,8 +19,6 @@ from ratings.models import Participant
 from studies.models import Response, Study
 from studies.study_file import to_toml
 
-SCRIPT = Path(__file__).with_name("replicate.R")
-
 
 def write_bundle(study: Study, folder: Path, people: tables.People, ids: IdFilter) -> None:
     """It is made to be published, so it holds nothing that a participant has withdrawn."""
@@ -37,13 +35,23 @@ def write_bundle(study: Study, folder: Path, people: tables.People, ids: IdFilte
     write_records(study, folder / "records", ids)
     _write_json(folder / "dataset_description.json", _description(study, headers.items()))
     (folder / "study.toml").write_text(ids.text(to_toml(spec, with_prolific=False)), encoding="utf-8")
-    uploaded = sorted(provenance.conditions_from(study, Response.Origin.UPLOAD))
-    readme = render_to_string("analysis/bundle.md", {"study": study, "uploaded": uploaded})
-    (folder / "README.md").write_text(readme, encoding="utf-8")
+    (folder / "README.md").write_text(_readme(study), encoding="utf-8")
     (folder / "analysis").mkdir()
-    shutil.copyfile(SCRIPT, folder / "analysis" / SCRIPT.name)
-    _write_json(folder / "analysis" / "plan.json", _plan(study))
+    for script in Path(__file__).parent.glob("*.R"):
+        shutil.copyfile(script, folder / "analysis" / script.name)
+    covariates = _write_covariates(study, folder / "analysis" / "covariates.csv", people, ids)
+    _write_json(folder / "analysis" / "plan.json", _plan(study) | {"covariates": covariates})
     _write_prompts(study, folder / "materials" / "prompts")
+
+
+def _readme(study: Study) -> str:
+    context = {
+        "study": study,
+        "uploaded": sorted(provenance.conditions_from(study, Response.Origin.UPLOAD)),
+        "model": plan.model_of(study.spec),
+        "preregistered_full": plan.preregistered_full(study),
+    }
+    return render_to_string("analysis/bundle.md", context)
 
 
 def _description(study: Study, headers: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Any]:
@@ -68,10 +76,34 @@ def _plan(study: Study) -> dict[str, Any]:
     """What the R script needs. It is data, so that no text of the study's can become R code."""
     spec = study.spec
     questions = [
-        {"key": each.key, "conditions": plan.conditions_asked(spec, each), "contrasts": plan.declared_pairs(spec, each)}
+        {
+            "key": each.key,
+            "conditions": plan.conditions_asked(spec, each),
+            "contrasts": plan.declared_pairs(spec, each),  # for other programs; `sides` can also hold groups
+            "sides": plan.declared_contrasts(spec, each),
+        }
         for each in plan.scale_questions(spec)
     ]
-    return {"simulated": study.simulated, "questions": questions}
+    return {"simulated": study.simulated, "model": plan.model_of(spec), "questions": questions}
+
+
+def _write_covariates(study: Study, path: Path, people: tables.People, ids: IdFilter) -> list[dict[str, Any]]:
+    """Their values as the analysis reads them, for the included among `people`. Returns each one's name and kind."""
+    if not study.spec.analysis.covariates:
+        return []
+    # These need pandas and every answer in memory, which other exports can do without.
+    from analysis import frames, variables
+    from analysis.stats.sample import is_score
+
+    data = frames.load(study)
+    if not (columns := variables.covariates(data).columns):
+        return []
+    included = [person.pseudonym for person in people.values() if not person.why_not_included]
+    rated = data.answers.loc[data.answers["rater"].isin(included), ["rater", "response"]].drop_duplicates()
+    values = [each[rated.index].astype(object) for each in columns.values()]
+    rows = zip(rated["rater"], rated["response"], *(each.where(each.notna(), "") for each in values), strict=True)
+    write_csv(path, ids.rows(chain([["participant", "response", *columns]], rows)))
+    return [{"name": ids.text(name), "numeric": is_score(each)} for name, each in columns.items()]
 
 
 def _write_prompts(study: Study, folder: Path) -> None:

@@ -1,9 +1,7 @@
 import json
 import re
 import shutil
-import subprocess
 
-import pandas as pd
 import pytest
 from django.db import models
 
@@ -12,13 +10,11 @@ from analysis.exports.codebook import UNDESCRIBED
 from ratings.models import Answer, Participant
 from studies.files.post_columns import PostOptions
 from studies.freezing import design_hash
-from studies.models import Study
+from studies.models import Post, Study
 from studies.post_import import import_posts
-from tests.analysis.generated import CASES
-from tests.analysis.stored import store, untimed
+from tests.analysis.stored import untimed
 from tests.support.factories import CODE, EMPATHY, add_posts, command, draft, table
 from tests.support.installation import read_csv
-from tests.support.servers import program
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.django_db
@@ -95,16 +91,6 @@ def test_a_bundle_holds_no_code_no_returned_answer_and_no_unused_prompt(tmp_path
     assert command("analyse", "copy") == command("analyse", "s")
 
 
-@pytest.mark.computes
-def test_the_r_script_gives_no_figures_for_constant_ratings(tmp_path):
-    store(CASES["tiny"][0]().assign(value=4), tmp_path)
-    command("export", "s", "--out", tmp_path / "out")
-    script = tmp_path / "out/bundle/analysis/replicate.R"
-    run = subprocess.run([program("Rscript"), script], capture_output=True, text=True, check=False)
-    assert "no test is possible" in run.stdout + run.stderr
-    assert not list(script.parents[1].glob("results/*.csv"))
-
-
 def test_a_damaged_bundle_imports_nothing(exported, capsys):
     answers = exported / "records/ratings.answer.jsonl"
     whole = answers.read_text()
@@ -132,33 +118,21 @@ def test_each_text_field_of_a_participant_is_known_to_be_publishable():
     assert exported == {"exclusion", "flags", "step", "comment", "attributes", "checks"}
 
 
-@pytest.mark.parametrize(
-    ("name", "model", "plan"),
-    [
-        ("missing_cells", "full", {"contrasts": [["c2", "c0"], ["c1", "c0"]]}),
-        ("between", "intercepts", {}),
-        ("repeated_writers", "full", {}),
-        ("two_prompts", "full", {}),
-        ("kleinberg", "full", {}),
-    ],
-)
-@pytest.mark.computes
-def test_the_r_script_gets_the_reports_numbers(tmp_path, name, model, plan):
-    store(CASES[name][0](), tmp_path, analysis=plan)
-    Participant.objects.filter(number=2).update(exclusion="speed")
-    ours = command("analyse", "s", "--model", model)["questions"]["empathy"]
-    command("export", "s", "--out", tmp_path / "an export")
-    script = tmp_path / "an export/bundle/analysis/replicate.R"
-    subprocess.run([program("Rscript"), script, model], check=True, capture_output=True)
-
-    def theirs(part):
-        return pd.read_csv(script.parents[1] / f"results/empathy-{part}.csv").to_dict("records")
-
-    assert {row["term"]: row["variance"] for row in theirs("variances")} == pytest.approx(
-        ours["model"]["variances"], abs=1e-4
-    )
-    means = [{"condition": key, **each} for key, each in ours["model"]["means"].items()]
-    for mine, part in ((ours["contrasts"], "contrasts"), (means, "means"), ([ours["model"]["omnibus"]], "omnibus")):
-        for own, row in zip(mine, theirs(part), strict=True):
-            for column, value in row.items():
-                assert own[column] == (value if isinstance(value, str) else pytest.approx(value, rel=2e-3, abs=1e-5))
+def test_the_covariates_hold_nothing_that_the_bundle_withholds(tmp_path):
+    study = draft(questions=[EMPATHY], design={"participants": 5}, analysis={"covariates": ["job", "domain"]})
+    add_posts(study, 1)
+    Post.objects.update(attributes={"domain": "=work"})
+    command("study", "open", "s")
+    stays, returns, withdraws, previews = *(Visitor().start() for _ in range(3)), Visitor(SESSION_ID="preview").start()
+    person = stays.record
+    for visitor in (stays, returns, previews):
+        visitor.go_on().finish()
+    withdraws.go_on().withdraw(erase=False)
+    Participant.objects.filter(pk=returns.record.pk).update(exclusion="returned", has_place=False)
+    Participant.objects.update(attributes={"job": "Withheld"})
+    Participant.objects.filter(pk=person.pk).update(attributes={"job": f"{CODE} {person.external_id}"})
+    command("export", "s", "--out", tmp_path / "out")
+    rows = read_csv(tmp_path / "out/bundle/analysis/covariates.csv")
+    assert [(row["participant"], row["job"], row["domain"]) for row in rows] == 2 * [
+        (person.pseudonym, "[code] [id]", "'=work")
+    ]

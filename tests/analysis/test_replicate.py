@@ -1,0 +1,179 @@
+"""The bundle's R script against Harken's own results."""
+
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ratings.models import Participant
+from tests.analysis.designs import STUDY_2, layout, rated, texts_layout
+from tests.analysis.generated import CASES, EFFECTS, TEXTS
+from tests.analysis.stored import store
+from tests.support.factories import command
+from tests.support.servers import program
+
+pytestmark = [pytest.mark.django_db, pytest.mark.computes]
+
+
+def test_the_r_script_gives_no_figures_for_constant_ratings(tmp_path):
+    store(CASES["tiny"][0]().assign(value=4), tmp_path)
+    command("export", "s", "--out", tmp_path / "out")
+    script = tmp_path / "out/bundle/analysis/replicate.R"
+    run = subprocess.run([program("Rscript"), script], capture_output=True, text=True, check=False)
+    assert "no test is possible" in run.stdout + run.stderr
+    assert not list(script.parents[1].glob("results/*.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "plan"),
+    [
+        ("missing_cells", "full", {"contrasts": [["c2", "c0"], ["c1", "c0"]]}),
+        ("between", "intercepts", {}),
+        ("repeated_writers", "full", {}),
+        ("two_prompts", "full", {}),
+        ("kleinberg", "full", {}),
+    ],
+)
+def test_the_r_script_gets_the_reports_numbers(tmp_path, name, model, plan):
+    store(CASES[name][0](), tmp_path, analysis=plan)
+    Participant.objects.filter(number=2).update(exclusion="speed")
+    ours = command("analyse", "s", "--model", model)["questions"]["empathy"]
+    command("export", "s", "--out", tmp_path / "an export")
+    script = tmp_path / "an export/bundle/analysis/replicate.R"
+    subprocess.run([program("Rscript"), script, model], check=True, capture_output=True)
+
+    def theirs(part):
+        return pd.read_csv(script.parents[1] / f"results/empathy-{part}.csv").to_dict("records")
+
+    assert {row["term"]: row["variance"] for row in theirs("variances")} == pytest.approx(
+        ours["model"]["variances"], abs=1e-4
+    )
+    means = [{"condition": key, **each} for key, each in ours["model"]["means"].items()]
+    for mine, part in ((ours["contrasts"], "contrasts"), (means, "means"), ([ours["model"]["omnibus"]], "omnibus")):
+        for own, row in zip(mine, theirs(part), strict=True):
+            for column, value in row.items():
+                assert own[column] == (value if isinstance(value, str) else pytest.approx(value, rel=2e-3, abs=1e-5))
+
+
+def replicate(folder, *model):
+    """Exports the study and runs its script. Returns what that printed, and the rows of each table that it wrote."""
+    command("export", "s", "--out", folder / "out")
+    bundle = folder / "out/bundle"
+    run = subprocess.run([program("Rscript"), bundle / "analysis/replicate.R", *model], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    files = bundle.glob("results/empathy-*.csv")
+    return run.stdout, {path.stem.removeprefix("empathy-"): pd.read_csv(path).to_dict("records") for path in files}
+
+
+def assert_same_estimate(theirs, ours):
+    close, share = (0.01, 0.03) if ours.get("unit") == "log odds" else (1e-4, 1e-3)
+    assert theirs["estimate"] == pytest.approx(ours["estimate"], abs=close)
+    assert theirs["se"] == pytest.approx(ours["se"], rel=share)
+    assert theirs["df"] == pytest.approx(ours["df"], rel=0.03)
+    for end in ("low", "high"):
+        assert theirs[end] == pytest.approx(ours[end], abs=close + share * (ours["high"] - ours["low"]))
+    for name in {"p", "p_holm"} & theirs.keys():
+        assert theirs[name] == pytest.approx(ours[name], rel=10 * share, abs=1e-4)
+
+
+def assert_r_agrees(folder, *model):
+    """Returns Harken's results and what R printed."""
+    ours = command("analyse", "s", *(f"--model={name}" for name in model))["questions"]["empathy"]
+    printed, theirs = replicate(folder, *model)
+    assert [(row["a"], row["b"]) for row in theirs["contrasts"]] == [(own["a"], own["b"]) for own in ours["contrasts"]]
+    for row, own in zip(theirs["contrasts"], ours["contrasts"], strict=True):
+        assert list(row)[:9] == ["a", "b", "estimate", "se", "df", "low", "high", "p", "p_holm"]
+        assert row.get("unit", "points") == own["unit"]
+        assert_same_estimate(row, own)
+        if own["odds_ratio"]:
+            assert row["odds_ratio"] == pytest.approx(own["odds_ratio"]["estimate"], rel=0.01)
+        if own["formula"]:
+            rows = [each for each in theirs["pair_variances"] if (each["a"], each["b"]) == (own["a"], own["b"])]
+            close = 1e-4 if own["unit"] == "points" else 0.01
+            assert {each["term"]: each["variance"] for each in rows} == pytest.approx(own["variances"], abs=close)
+    summary = ours["model"]
+    for part, key in (("means", "condition"), ("slopes", "covariate")):
+        assert [row[key] for row in theirs.get(part, [])] == list(summary[part])
+        for row in theirs.get(part, []):
+            assert_same_estimate(row, summary[part][row[key]])
+    assert {row["term"]: row["variance"] for row in theirs["variances"]} == pytest.approx(
+        summary["variances"], abs=1e-4
+    )
+    (omnibus,) = theirs["omnibus"]
+    for name, share in (("f", 2e-3), ("df1", 0), ("df2", 0.03), ("p", 0.01)):
+        own = summary["omnibus"][name]
+        assert pd.isna(omnibus[name]) if own is None else omnibus[name] == pytest.approx(own, rel=share)
+    return ours, printed
+
+
+def within(conditions=3):
+    return rated(layout(10, 16, 5, conditions), effects=EFFECTS)
+
+
+def unequal_arms(each=5):
+    """Arms of 24, 8 and 8, of which the second varies most."""
+    rows = layout(10, 72, each, kind="between")
+    rows = rows[(rows.condition == "c0") | (rows.rater < 24)]
+    wide = rated(rows, {"post": 0.1, "rater": 0.8, "residual": 1.2}, seed=1)
+    return rated(rows, effects=EFFECTS).mask(wide.condition == "c1", wide)
+
+
+def repeated_writers():
+    """Six people wrote one condition, and four others another."""
+    rows = layout(12, 16, 6)
+    writers = np.where(rows.condition == "c0", (rows.post % 6).map("w{}".format), (rows.post % 4).map("v{}".format))
+    rows["writer"] = pd.Series(writers).where(rows.condition != "c2")
+    return rated(rows, STUDY_2 | {"writer": 0.4}, EFFECTS)
+
+
+def few_posts():
+    return rated(texts_layout([(post, f"c{n}") for post in range(2) for n in range(3)], 8, 12), TEXTS, EFFECTS)
+
+
+GROUPED = {"contrasts": [[["c1", "c2"], "c0"], ["c2", "c0"], ["c0", "c1"]]}
+DESIGNS = {
+    "missing cells": (CASES["missing_cells"][0], GROUPED),
+    "arms of 3 to 1": (unequal_arms, GROUPED),
+    "one rating a person": (lambda: unequal_arms(each=1), {}),
+    "repeated writers": (repeated_writers, GROUPED),
+    "few posts": (few_posts, GROUPED),
+    "two groups": (lambda: within(4), {"contrasts": [[["c0", "c3"], ["c1", "c2"]], ["c1", "c0"]]}),
+    "groups beside a pooled model": (within, GROUPED | {"model": "intercepts"}),
+    "ordinal": (
+        lambda: rated(layout(8, 10, 4), effects=EFFECTS),
+        {"model": "ordinal", "contrasts": GROUPED["contrasts"][:2]},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_the_r_script_follows_the_plan(tmp_path, name):
+    make, plan = DESIGNS[name]
+    store(make(), tmp_path, analysis=plan)
+    Participant.objects.filter(number=2).update(exclusion="speed")
+    ours, printed = assert_r_agrees(tmp_path)
+    assert ours["model"]["name"] == plan.get("model", "pairs")
+    assert len(ours["contrasts"]) == len(plan.get("contrasts", range(3)))
+    assert "No result" not in printed
+
+
+@pytest.mark.parametrize("model", ["pairs", "full"])
+def test_the_r_script_adjusts_for_covariates(tmp_path, model):
+    ratings = within()
+    ratings["words"] = 5 + (ratings.post * 53 + ratings.condition.str[1].astype(int) ** 2 * 29) % 70
+    ratings["domain"] = (ratings.post % 3).map({0: "work", 1: "-home", 2: "Love"})
+    store(ratings, tmp_path, analysis=GROUPED | {"covariates": ["words", "domain", "age", "nothing"]})
+    for person in Participant.objects.exclude(number=3):
+        Participant.objects.filter(pk=person.pk).update(attributes={"age": 20 + person.number * 7 % 31})
+    ours, _ = assert_r_agrees(tmp_path, model)
+    assert list(ours["model"]["slopes"]) == ["words", "domain=Love", "domain=work", "age"]
+
+
+def test_the_r_script_goes_on_after_a_pair_that_cannot_be_fitted(tmp_path):
+    rows = layout(10, 30, 8, kind="between")
+    store(rated(rows[(rows.condition == "c0") | (rows.rater < 3)], effects=EFFECTS), tmp_path)
+    ours, printed = assert_r_agrees(tmp_path)
+    assert len(ours["contrasts"]) == 2
+    assert "No result for c1 against c2: each condition has a single rater" in printed
+    assert "smallest Holm p" in printed
