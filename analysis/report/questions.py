@@ -36,7 +36,7 @@ _PREREGISTERED = (
     "differ from those above. Report both, and draw your conclusions from each pair's own."
 )
 _FACTORS = (
-    "A level's mean is the plain average of its conditions, which the last column of the second table names. "
+    "A level's mean is the plain average of its conditions, which the third table names. "
     "Each effect has its own variances over posts and raters."
 )
 _MODERATORS = "Each condition's errors come from its own ratings, and allow for shared posts, raters and writers."
@@ -147,7 +147,10 @@ def _factors(question: QuestionSpec, found: ScaleResults) -> Iterator[Block]:
             yield Paragraph(found.factors.formula, "code")
         yield Paragraph(_TWO_MODELS if pooled else _FACTORS, "note")
         yield tables.factor_effects(key, found.factors, pooled)
-        yield tables.factor_comparisons(key, found.factors.comparisons)
+        yield tables.comparisons(
+            f"{key}-simple-effects", f"Main and simple effects on {key}", found.factors.comparisons
+        )
+        yield tables.factor_levels(key, found.factors.comparisons)
     yield from _reasons(found, "factors")
 
 

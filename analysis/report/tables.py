@@ -185,15 +185,15 @@ def comparisons(name: str, caption: str, found: Sequence[Comparison]) -> Table:
     return Table(name, caption, [Column("Factor"), Column("Within"), CONTRAST, *_ESTIMATE[:2], P, HOLM], rows, note)
 
 
-def factor_comparisons(key: str, found: Sequence[Comparison]) -> Table:
-    table = comparisons(f"{key}-simple-effects", f"Main and simple effects on {key}", found)
-    sides = [
-        " against ".join(", ".join(keys) for keys in (each.a_conditions, each.b_conditions))
+def factor_levels(key: str, found: Sequence[Comparison]) -> Table:
+    rows = dict.fromkeys(
+        (group.factor, _setting(group.within), level, ", ".join(conditions))
         for group in found
         for each in group.contrasts
-    ]
-    rows = [[*row, conditions] for row, conditions in zip(table.rows, sides, strict=True)]
-    return replace(table, columns=[*table.columns, Column("Conditions averaged")], rows=rows)
+        for level, conditions in ((each.a, each.a_conditions), (each.b, each.b_conditions))
+    )
+    columns = [Column(title) for title in ("Factor", "Within", "Level", "Conditions")]
+    return Table(f"{key}-levels", "The conditions that each level averages", columns, list(rows))
 
 
 def slopes(name: str, caption: str, found: dict[str, Estimate]) -> Table:

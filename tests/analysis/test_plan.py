@@ -60,7 +60,7 @@ def test_a_factor_says_which_conditions_it_averages(tmp_path):
     results = computed()
     assert "human is c0; llm averages c1 and c2" in found(results)
     assert "In the effect of family, f1 is c1; f2 is c2." in found(results)
-    assert 'c0 against c1, c2"' in build_report(results).files["empathy-simple-effects.csv"].decode()
+    assert 'source,all,llm,"c1, c2"' in build_report(results).files["empathy-levels.csv"].decode()
 
 
 def test_the_plan_sets_the_model_and_another_is_warned_of(tmp_path):
