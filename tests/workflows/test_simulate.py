@@ -2,11 +2,14 @@ from collections import Counter
 
 import pytest
 
-from ratings.models import Participant
+from ratings.models import Answer, Participant
+from recruitment import entry
 from studies import study_file
 from studies.models import Study
 from tests.support.factories import EMPATHY, NONSENSE, PICK, TASK, add_posts, command, draft
 from tests.support.installation import read_csv
+from workflows.simulation import visits
+from workflows.simulation.rehearsal import Scenario, rehearse
 
 # Each preset's size here, and the (target, fewest raters, most raters) that its waves must end with.
 # The largest are scaled down to keep the tests quick.
@@ -77,3 +80,27 @@ def test_a_bad_scenario_says_why(capsys, flags, message):
     with pytest.raises(SystemExit):
         command("simulate", "s", *flags)
     assert message in capsys.readouterr().err
+
+
+def rehearsed(study):
+    with rehearse(study, Scenario(dropout=0.3), lambda wave, entered: None):
+        people = Participant.objects.order_by("pk").values_list("state", "step", "page", "has_place", "attributes")
+        return list(people), list(Answer.objects.order_by("pk").values_list())
+
+
+@pytest.mark.django_db
+def test_people_do_the_same_with_a_browser_and_without(monkeypatch):
+    study = draft(design={"participants": 6, "posts_per_participant": 3}, demographics=True)
+    monkeypatch.setattr(visits, "BROWSERS", 100)
+    with_browser = rehearsed(study)
+    monkeypatch.setattr(visits, "BROWSERS", 0)
+    assert rehearsed(study) == with_browser
+    assert {state for state, *_ in with_browser[0]} == {"active", "completed"}
+
+
+@pytest.mark.django_db
+def test_a_wave_fills_although_it_is_larger_than_the_door_allows_from_one_address(monkeypatch):
+    for module in (entry, visits):
+        monkeypatch.setattr(module, "MOST_NEWCOMERS", visits.BROWSERS)
+    people, _ = rehearsed(draft(design={"participants": 20, "posts_per_participant": 1}))
+    assert sum(state == "completed" for state, *_ in people) == 20

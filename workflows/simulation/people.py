@@ -1,23 +1,24 @@
-"""Made-up participants. They go through the real views, and look in the store only to know what they rate."""
+"""Made-up participants. They look in the store only to know what they rate."""
 
 import math
-import re
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import lru_cache
 from random import Random
 
-from django.test import Client
 from django.utils import timezone
 
 from ratings import journey
 from ratings.fields import Field
 from ratings.models import Assignment, Participant, Wave
 from ratings.steps.base import Step
+from ratings.steps.framing import Consent
 from ratings.steps.rating import LastQuestions, Rating
 from recruitment.invitations import invite
 from recruitment.links import entry_path, made_up_entry_path
 from studies.spec.questions import Asked
 from workflows.simulation.texts import made_up_text
+from workflows.simulation.visits import Visit
 
 # In points of a five-point scale, and about the size of those in Lee et al. 2024, Study 2.
 VARIANCES = {
@@ -31,6 +32,7 @@ VARIANCES = {
 SECONDS_PER_RESPONSE = 25
 # Rounding and the scale's ends flatten a shift by about this much.
 _FLATTENING = 0.955
+_EFFECTS_KEPT = 100_000
 
 
 class Opinions:
@@ -38,6 +40,8 @@ class Opinions:
 
     def __init__(self, seed: int, effects: Mapping[str, float]) -> None:
         self._seed, self._effects = seed, effects
+        # Seeding a generator is the slow part, and most effects come up again.
+        self._effect = lru_cache(_EFFECTS_KEPT)(self._draw)
 
     def rating(self, assignment: Assignment, question: Asked) -> int:
         response, rater = assignment.response, assignment.participant_id
@@ -49,32 +53,33 @@ class Opinions:
             "rater:condition": (rater, response.condition_id),
             "residual": assignment.pk,
         }
-        noise = sum(
-            Random(f"{self._seed}:{question.text}:{term}:{level}").gauss(0, math.sqrt(VARIANCES[term]))
-            for term, level in levels.items()
-        )
+        noise = sum(self._effect(question.text, term, level) for term, level in levels.items())
         lowest, highest = question.range
         shift = (self._effects.get(response.condition.key, 0) + self._effects.get(assignment.label, 0)) / _FLATTENING
         return min(highest, max(lowest, round((lowest + highest) / 2 + shift + noise * (highest - lowest) / 4)))
 
+    def _draw(self, question: str, term: str, level: object) -> float:
+        return Random(f"{self._seed}:{question}:{term}:{level}").gauss(0, math.sqrt(VARIANCES[term]))
+
 
 class Person:
-    def __init__(self, wave: Wave, opinions: Opinions, rng: Random) -> None:
-        self._wave, self._opinions, self._rng = wave, opinions, rng
-        self._browser = Client(SERVER_NAME="localhost")
-        self._page = self._browser.get(self._link(), follow=True)
-        self._path = self._page.request["PATH_INFO"]
-        self.admitted = self._token() is not None
+    def __init__(self, wave: Wave, visit: Visit, opinions: Opinions, rng: Random) -> None:
+        self._wave, self._visit, self._opinions, self._rng = wave, visit, opinions, rng
 
-    def take_part(self, leaves: bool) -> None:
-        self._send_page()
-        pages_left = self._rng.randrange(self._record().pages + 2) if leaves else math.inf
-        while self._token() and pages_left > 0:
-            self._send_page()
+    def take_part(self, dropout: float) -> bool:
+        """False if they were not let in."""
+        if (participant := self._visit.enter(self._link())) is None:
+            return False
+        leaves = self._rng.random() < dropout
+        participant = self._visit.send(Consent(participant), {})
+        pages_left = self._rng.randrange(participant.pages + 2) if leaves else math.inf
+        while (step := journey.current_step(participant)) and pages_left > 0:
+            participant = self._visit.send(step, self._fill(step))
             pages_left -= 1
-        if self._token():
+        if step:
             gone_since = timezone.now() - timedelta(minutes=self._wave.settings.idle_minutes + 1)
-            Participant.objects.filter(pk=self._record().pk).update(last_seen_at=gone_since)
+            Participant.objects.filter(pk=participant.pk).update(last_seen_at=gone_since)
+        return True
 
     def _link(self) -> str:
         study, key = self._wave.study, self._wave.key
@@ -82,23 +87,7 @@ class Person:
             return next(iter(invite(study, key, [f"simulated-{self._rng.getrandbits(64):x}"]).values()))
         return (made_up_entry_path if self._wave.settings.entry == "prolific" else entry_path)(study, key)
 
-    def _token(self) -> str | None:
-        found = re.search(rb'name="token" value="([\w-]+)"', self._page.content)
-        return found[1].decode() if found else None
-
-    def _record(self) -> Participant:
-        record = self._wave.study.participants.get(token=self._path.split("/")[-2])
-        record.wave = self._wave
-        return record
-
-    def _send_page(self) -> None:
-        step, token = journey.current_step(self._record()), self._token()
-        form = self._fill(step) if step else {}
-        self._page = self._browser.post(self._path, {"token": token, **form}, follow=True)
-        if self._page.status_code != 200 or self._token() == token:
-            raise RuntimeError(f"A simulated participant could not get past {step and step.name}.")
-
-    def _fill(self, step: Step) -> dict[str, object]:
+    def _fill(self, step: Step) -> dict[str, str]:
         form = {field.name: self._any_answer(field) for field in step.fields if field.question.required}
         quality = step.spec.quality
         for number, check in enumerate(quality.comprehension if step.name == "comprehension" else quality.attention, 1):
@@ -110,8 +99,8 @@ class Person:
                 form |= {field.name: self._opinions.rating(assignment, field.question) for field in scales}
             pace = max(SECONDS_PER_RESPONSE, 3 * quality.speed.seconds_per_response if quality.speed else 0)
             taken = timedelta(seconds=pace * len(step.shown) * self._rng.lognormvariate(0, 0.3))
-            Participant.objects.filter(pk=step.participant.pk).update(page_started_at=timezone.now() - taken)
-        return form
+            step.participant.page_started_at = timezone.now() - taken
+        return {name: str(answer) for name, answer in form.items()}
 
     def _any_answer(self, field: Field) -> object:
         if field.question.kind == "text":

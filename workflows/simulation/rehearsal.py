@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
+from analysis.progress import say, step
 from ratings.models import Wave
 from ratings.planning import waves_of
 from studies import study_file
@@ -16,6 +17,7 @@ from workflows.review import review
 from workflows.simulation.people import Opinions, Person
 from workflows.simulation.store import throwaway_copy
 from workflows.simulation.texts import make_up_posts, make_up_responses
+from workflows.simulation.visits import visit
 
 MOST_DROPOUT = 0.9
 
@@ -46,18 +48,21 @@ def rehearse(study: Study, scenario: Scenario, progress: Callable[[Wave, int], N
     def fill(role: str) -> None:
         for wave in waves_of(Study.named(study.slug), role):
             entered = 0
-            while (person := Person(wave, opinions, rng)).admitted:
-                person.take_part(leaves=rng.random() < scenario.dropout)
-                progress(wave, entered := entered + 1)
-                _require_headway(wave, entered)
+            with step("rehearsing"):
+                while Person(wave, visit(wave, entered + 1), opinions, rng).take_part(scenario.dropout):
+                    progress(wave, entered := entered + 1)
+                    _require_headway(wave, entered)
 
+    say("copying the study")
     with throwaway_copy(study, _spec_of_copy(study, scenario)) as copy:
         posts = make_up_posts(copy, scenario.posts, rng)
         responses = make_up_responses(copy, rng)
         if needs_writers(copy):
+            say("opening the copy to writers")
             open_study(copy)
             fill(Wave.Role.WRITERS)
             review(copy, accept=(), reject=(), accept_rest=True)
+        say("opening the copy to raters")
         open_study(copy, accept_shortfall=True)
         fill(Wave.Role.RATERS)
         close_study(copy)
