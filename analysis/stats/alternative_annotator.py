@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import DescrStatsW
 
-from analysis.stats.base import ALPHA, NotEstimable
+from analysis.stats.base import ALPHA, Floats, NotEstimable
 
 FEWEST_ITEMS = 30
 ADVISED_RATERS = 3
@@ -45,12 +46,9 @@ def alternative_annotator(
             f"A rater needs {FEWEST_ITEMS} responses that the judge and another rater also rated, "
             f"and the most that anyone has is {sizes.max()}."
         )
-    means, errors = by_rater.mean()[enough], by_rater.sem()[enough]
-    p = pd.Series(special.stdtr(sizes[enough] - 1, (means - epsilon) / errors.where(errors > 0)), means.index)
-    p = p.fillna((means >= epsilon).astype(float))
-    ranks = np.arange(1, len(p) + 1)
+    p = {str(rater): _p(own.to_numpy(), epsilon) for rater, own in by_rater if len(own) >= FEWEST_ITEMS}
     # Benjamini and Yekutieli's correction, as the raters share responses.
-    wins = ranks[np.sort(p) <= ranks / len(p) * ALPHA / (1 / ranks).sum()].max(initial=0)
+    wins = multipletests(list(p.values()), ALPHA, "fdr_by")[0].sum()
     return AlternativeAnnotator(
         epsilon=epsilon,
         passed=bool(wins / len(p) >= 0.5),
@@ -58,8 +56,13 @@ def alternative_annotator(
         advantage=float((lead.round(9) >= 0).groupby(rows["rater"]).mean()[enough].mean()),
         raters=len(p),
         skipped=int(ratings["rater"].nunique() - len(p)),
-        p={str(rater): float(value) for rater, value in p.items()},
+        p=p,
     )
+
+
+def _p(wins: Floats, epsilon: float) -> float:
+    """Of the t-test that the rater's mean advantage is under epsilon."""
+    return float(DescrStatsW(wins).ttest_mean(epsilon, "smaller")[1] if np.ptp(wins) else wins[0] >= epsilon)
 
 
 def _judges_lead(rows: pd.DataFrame) -> pd.Series:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import special, stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.nonparametric import rank_compare_2indep
 
-from analysis.stats.base import ALPHA, Floats, NotEstimable
+from analysis.stats.base import ALPHA, Floats, NotEstimable, indicators
 from analysis.stats.factors import Layout
 from analysis.stats.hypotheses import Pair, against_first
 
@@ -63,26 +65,24 @@ def text_means(ratings: pd.DataFrame, conditions: Sequence[str]) -> TextMeans:
 
 def anova(texts: TextMeans, layout: Layout | None = None) -> list[AnovaRow]:
     """By condition, then by its factors with type III sums of squares."""
-    sizes = np.array([len(own) for own in texts.values()])
-    means = np.array([own.mean() for own in texts.values()])
-    within, df = _within(list(texts.values()))
-    if len(texts) < 2 or within < 1e-12:
+    if len(texts) < 2 or _within(list(texts.values()))[0] < 1e-12:
         raise NotEstimable("An ANOVA needs two conditions, and texts whose means vary within them.")
+    cells = indicators(np.repeat(np.arange(len(texts)), [len(own) for own in texts.values()]))
+    fit = OLS(np.concatenate(list(texts.values())), cells, hasconst=True).fit()
     hypotheses: list[tuple[tuple[str, ...], Floats]] = [(("condition",), against_first(np.eye(len(texts))))]
     hypotheses += [
         (each.factors, each.rows) for each in (layout.hypotheses() if layout else ()) if each.rows is not None
     ]
     table = []
     for factors, rows in hypotheses:
-        between = float(rows @ means @ np.linalg.solve(rows / sizes @ rows.T, rows @ means))
-        f = between / len(rows) / (within / df)
-        table.append(
-            AnovaRow(factors, f, len(rows), df, float(special.fdtrc(len(rows), df, f)), between / (between + within))
-        )
+        test, df1, df2 = fit.f_test(rows), len(rows), int(fit.df_resid)
+        f = float(test.fvalue)
+        table.append(AnovaRow(factors, f, df1, df2, float(test.pvalue), f * df1 / (f * df1 + df2)))
     return table
 
 
 def cohens_d(texts: TextMeans, pairs: Sequence[Pair]) -> list[CohensD]:
+    """statsmodels has only Hedges' g, which is smaller than the d that papers report."""
     found = []
     for a, b in pairs:
         within, df = _within([texts[a], texts[b]])
@@ -97,10 +97,8 @@ def chi_squared(ratings: pd.DataFrame) -> ChiSquared:
     counts = ratings.groupby(["condition", "value"]).size().unstack(fill_value=0).to_numpy()
     if min(counts.shape) < 2:
         raise NotEstimable("χ² needs two conditions and two different answers.")
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    chi2, df = float(((counts - expected) ** 2 / expected).sum()), (len(counts) - 1) * (counts.shape[1] - 1)
-    v = float(np.sqrt(chi2 / counts.sum() / (min(counts.shape) - 1)))
-    return ChiSquared(chi2, df, float(special.chdtrc(df, chi2)), v, bool(expected.min() < 5))
+    test, v = stats.chi2_contingency(counts, correction=False), stats.contingency.association(counts, "cramer")
+    return ChiSquared(float(test.statistic), int(test.dof), float(test.pvalue), v, bool(test.expected_freq.min() < 5))
 
 
 def aucs(texts: TextMeans, human: Collection[str], layout: Layout) -> list[Auc]:
@@ -129,17 +127,14 @@ def aucs(texts: TextMeans, human: Collection[str], layout: Layout) -> list[Auc]:
 
 
 def _auc(within: dict[str, str], people: Floats, models: Floats) -> Auc:
-    wins, losses = _share_below(people, models), _share_below(models, people)
-    auc, sizes = float(wins.mean()), (len(people), len(models))
-    if min(sizes) < 2 or auc in (0, 1) or not np.ptp(wins) + np.ptp(losses):
+    # Brunner and Munzel's variance is DeLong's. It is 0 or undefined where the texts are too few or too alike.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        test = rank_compare_2indep(people, models, use_t=False)
+    auc, sizes = float(test.prob1), (len(people), len(models))
+    if not test.var_prob > 0:
         return Auc(within, auc, None, None, *sizes)
-    reach = _Z * float(np.sqrt(wins.var(ddof=1) / len(wins) + losses.var(ddof=1) / len(losses)))
-    return Auc(within, auc, max(0.0, auc - reach), min(1.0, auc + reach), *sizes)
-
-
-def _share_below(values: Floats, others: Floats) -> Floats:
-    ordered = np.sort(others)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / (2 * len(others))
+    low, high = np.clip(test.conf_int(alpha=ALPHA), 0, 1).tolist()
+    return Auc(within, auc, low, high, *sizes)
 
 
 def _within(groups: Sequence[Floats]) -> tuple[float, int]:

@@ -24,6 +24,14 @@ class Clusters:
     def fewest(self, rows: np.ndarray | slice = slice(None)) -> int:
         return min(len(np.unique(codes[rows])) for codes in self._ways)
 
+    def widening(self, rows: np.ndarray) -> float:
+        """For these rows' error, if their writers are their fewest clusters.
+
+        Every rating of a model's text is a cluster too, so the usual allowance for few clusters misses them.
+        """
+        counts = [len(np.unique(codes[rows])) for codes in self._ways]
+        return float((counts[2] / (counts[2] - 1)) ** 0.5) if counts[2:] and 1 < counts[2] < min(counts[:2]) else 1.0
+
     def se(self, influence: Floats) -> float:
         """From each rating's influence on an estimate."""
         return float(self.errors(influence[:, None], np.ones((1, 1)))[0])

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import special
+from statsmodels.stats.proportion import proportion_confint
 
-from analysis.stats.base import ALPHA
+from analysis.stats.base import ALPHA, condition_codes
 from analysis.stats.clustered import Clusters
 from analysis.stats.design import ENOUGH_TO_GENERALISE
 
@@ -21,9 +22,9 @@ class Summary:
 
 def summarise(ratings: pd.DataFrame, conditions: Sequence[str]) -> dict[str, Summary]:
     """Each condition's count, mean and sample SD, from the columns `condition` and `value`."""
-    summaries = {}
-    for condition in conditions:
-        values = ratings["value"][ratings["condition"] == condition].dropna()
+    summaries, codes = {}, condition_codes(ratings, list(conditions))
+    for code, condition in enumerate(conditions):
+        values = ratings["value"][codes == code].dropna()
         summaries[condition] = Summary(
             n=len(values),
             mean=float(values.mean()) if len(values) else None,
@@ -50,14 +51,23 @@ def distributions(ratings: pd.DataFrame, conditions: Sequence[str], points: Sequ
 
 
 def top_shares(
-    ratings: pd.DataFrame, conditions: Sequence[str], top: float, reference: str, posts_fixed: bool = False
+    ratings: pd.DataFrame,
+    conditions: Sequence[str],
+    top: float,
+    reference: str,
+    posts_fixed: bool = False,
+    by_writer: bool = False,
 ) -> dict[str, TopShare]:
-    """Intervals are clustered by rater and by post, or by response where posts are too few to be a sample."""
-    clusters = Clusters(ratings, "response" if posts_fixed else "post")
+    """Intervals are clustered by rater and by post, or by response where posts are too few to be a sample.
+
+    With `by_writer` they are also clustered by writer, where people wrote several texts each.
+    """
+    clusters = Clusters(ratings, "response" if posts_fixed else "post", by_writer)
     at_top = (ratings["value"] == top).to_numpy(float)
-    rows = {key: (ratings["condition"] == key).to_numpy() for key in conditions}
+    codes = condition_codes(ratings, list(conditions))
+    rows = {key: codes == code for code, key in enumerate(conditions)}
     shares = {key: float(at_top[own].mean()) for key, own in rows.items()}
-    influence = {key: own * (at_top - shares[key]) / own.sum() for key, own in rows.items()}
+    influence = {key: own * (at_top - shares[key]) / own.sum() * clusters.widening(own) for key, own in rows.items()}
     fewest = {key: clusters.fewest(own) for key, own in rows.items()}
 
     found = {}
@@ -80,7 +90,7 @@ def top_shares(
 
 
 def _wilson(share: float, count: float, df: int) -> tuple[float, float]:
-    pull = special.stdtrit(df, 1 - ALPHA / 2) ** 2 / count
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1)
+    """With t's critical value in place of the normal one, by way of the level at which they are equal."""
+    level = 2 * special.ndtr(special.stdtrit(df, ALPHA / 2))
+    low, high = proportion_confint(share * count, count, level, method="wilson")
     return float(low), float(high)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from statsmodels.stats.inter_rater import cohens_kappa
 
 from analysis.stats.base import ALPHA, Floats, NotEstimable, codes_of, correlation
 from analysis.stats.reliability import FEWEST_RESAMPLED, RESAMPLES
@@ -85,12 +86,14 @@ def judge_agreement(ratings: pd.DataFrame, scores: pd.Series, is_scale: bool = T
 
 
 def _kappas(flat_tables: Floats, distance: Floats) -> Floats:
+    """NaN for a table in which everyone gave the same answer."""
     tables = flat_tables.reshape(-1, *distance.shape)
-    expected = np.einsum("bi,ij,bj->b", tables.sum(axis=2), distance, tables.sum(axis=1)) / tables.sum(axis=(1, 2))
-    return np.asarray(1 - (tables * distance).sum(axis=(1, 2)) / np.where(expected > 1e-12, expected, np.nan))
+    with np.errstate(invalid="ignore"):
+        return np.array([cohens_kappa(table, weights=distance, return_results=False) for table in tables])
 
 
 def _spearman(table: Floats) -> float | None:
+    """SciPy's takes no weights, and a pair counts for only a fraction here."""
     shares = table / table.sum()
     margins = shares.sum(axis=1), shares.sum(axis=0)
     first, second = (margin.cumsum() - margin / 2 - 0.5 for margin in margins)

@@ -108,7 +108,7 @@ def analyse_scale(
 
     results.reference = next(key for key in (plan.reference, *plan.human, *rated) if key in rated)
     few_posts = too_few_posts(codes_of(ratings, "condition"), codes_of(ratings, "post"))
-    results.top = top_shares(ratings, rated, max(points), str(results.reference), few_posts)
+    results.top = top_shares(ratings, rated, max(points), str(results.reference), few_posts, plan.model not in POOLED)
     wanted = sides_among(rated, plan.contrasts)
     if len(rated) == 1:
         results.unavailable["contrasts"] = "Only one condition has ratings, so there is nothing to compare."

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
+from statsmodels.stats.inter_rater import cohens_kappa
 
 from analysis.stats.base import ALPHA, Floats, NotEstimable, codes_of, correlation
 from analysis.stats.model import ModelSummary
@@ -113,10 +114,14 @@ def agreement(sides: dict[str, pd.DataFrame], a: str, b: str) -> Agreement:
     both = pd.concat([sides[name].groupby("response")["value"].median() for name in (a, b)], axis=1, join="inner")
     if len(both) < 3:
         return Agreement(a, b, len(both), None, None)
-    first, second = both.to_numpy(float).T
-    by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
-    kappa = float(1 - np.mean((first - second) ** 2) / by_chance) if by_chance > 1e-12 else None
-    return Agreement(a, b, len(both), kappa, correlation(*both.rank().to_numpy().T))
+    medians = both.to_numpy(float).T
+    points, places = np.unique(medians, return_inverse=True)
+    if len(points) < 2:
+        return Agreement(a, b, len(both), None, None)
+    table = stats.contingency.crosstab(*places.reshape(2, -1), levels=[np.arange(len(points))] * 2).count
+    kappa = cohens_kappa(table, weights=np.subtract.outer(points, points) ** 2, return_results=False)
+    spearman = float(stats.spearmanr(*medians).statistic) if np.ptp(medians, axis=1).all() else None
+    return Agreement(a, b, len(both), float(kappa), spearman)
 
 
 def question_correlations(ratings: pd.DataFrame, questions: list[str]) -> list[QuestionCorrelation]:

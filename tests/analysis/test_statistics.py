@@ -46,6 +46,22 @@ def test_the_gain_has_the_interval_of_a_clustered_log_linear_model():
     assert top.low < top.share < top.high
 
 
+def test_the_share_at_the_top_allows_for_writers_unless_the_model_is_pooled():
+    rows = designs.layout(48, 40, 12, conditions=2)
+    rows["writer"] = (rows.post % 8).astype(str).where(rows.condition == "c1")
+    ratings = designs.rated(rows, {"writer": 1.5, "residual": 0.3}, effects={"c0": 1, "c1": 1.3})
+    top, pooled = (analyse_scale(ratings, Plan(model)).top["c1"] for model in ("pairs", "full"))
+    own = ratings[ratings.condition == "c1"].assign(top=1.0 * (ratings.value == 5))
+    se = smf.ols("top ~ 1", own).fit(cov_type="cluster", cov_kwds={"groups": own.writer.astype(int)}).bse.item()
+    # Wilson's ends are the shares that lie t standard errors from the observed one.
+    for end in (top.low, top.high):
+        own_se = se * (end * (1 - end) / (top.share * (1 - top.share))) ** 0.5
+        assert abs(end - top.share) / own_se == pytest.approx(stats.t.ppf(0.975, 7), rel=0.01)
+    assert pooled == analyse_scale(ratings.drop(columns="writer")).top["c1"]
+    reaches = [np.log((1 + each.gain_high) / (1 + each.gain)) for each in (pooled, top)]
+    assert reaches[0] < stats.t.ppf(0.975, 7) * se / top.share < reaches[1]
+
+
 def test_the_ordinal_check_matches_statsmodels():
     ratings = CASES["missing_cells"][0]()
     ours = analyse_scale(ratings, Plan("full")).checks["ordinal"].contrasts[1]
@@ -92,6 +108,9 @@ def test_the_classics_match_scipy_and_statsmodels():
         cell = texts[(texts[list(found.within)].astype(str) == pd.Series(found.within)).all(axis=1)]
         people, models = (cell.value[cell.source == source].round(10) for source in (0, 1))
         assert found.auc == pytest.approx(stats.mannwhitneyu(people, models).statistic / len(people) / len(models))
+        wins = (1 + np.sign(np.subtract.outer(people.to_numpy(), models.to_numpy()))) / 2
+        delong = np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
+        assert [found.low, found.high] == pytest.approx(np.clip(stats.norm.interval(0.95, found.auc, delong), 0, 1))
 
 
 @pytest.mark.parametrize("name", ["lee2024_study1", "lee2024_study2"])
