@@ -36,7 +36,7 @@ def study_language(data: StudyData, wishes: Wishes | None = None) -> LanguageRes
     responses = _responses(data.study)
     corpus = Corpus(responses, [condition.key for condition in spec.conditions], spec.language)
     _check(wishes, corpus)
-    pairs = wishes.pairs or [(a, b) for a, b in spec.analysis.contrasts or []]
+    pairs = wishes.pairs or spec.analysis.pairs
     options = Options(
         pairs=list({frozenset(pair): pair for pair in pairs}.values()),
         human=plan.human_conditions(spec),

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, f1_score
 
 from analysis.language.comparison import FEWEST_UNITS
 from analysis.language.corpus import Corpus
-from analysis.language.features import Features, Names
+from analysis.language.counts import Names, largest
+from analysis.language.features import Features
+from analysis.language.learning import Fold, guess_each
 from analysis.language.tokens import in_context
+from analysis.progress import counting
 from analysis.stats.base import Integers, NotEstimable
 
 Recipe = Literal["top_ngrams", "full"]
@@ -59,26 +61,24 @@ def classify(features: Features, recipe: Recipe, seed: int = 1, split: bool = Fa
         raise NotEstimable(f"That needs two conditions with {FEWEST_UNITS} or more posts, writers or samples each.")
     rows = np.flatnonzero(np.isin(corpus.condition, conditions))
 
-    def fitted(training: Integers) -> tuple[Any, Any, Names]:
+    def fold(training: Integers, tested: Integers) -> Fold:
         if len(set(corpus.condition[training])) < 2:
             raise NotEstimable("There are too few responses to learn from.")
-        matrix, names = getattr(features, recipe)(training)
-        model = LogisticRegression(C=_INVERSE_PENALTY[recipe], class_weight="balanced", max_iter=2000)
-        matrix = sparse.csr_matrix(matrix)
-        return model.fit(matrix[training], corpus.condition[training]), matrix, names
+        matrix = sparse.csr_matrix(getattr(features, recipe)(training)[0])
+        return Fold(matrix[training], corpus.condition[training], _INVERSE_PENALTY[recipe], matrix[tested])
 
-    def guess(training: Integers, tested: Integers) -> Names:
-        model, matrix, _ = fitted(training)
-        return np.asarray(model.predict(matrix[tested]))
-
+    matrix, names = getattr(features, recipe)(rows)
+    whole = Fold(sparse.csr_matrix(matrix)[rows], corpus.condition[rows], _INVERSE_PENALTY[recipe], None)
     folds, guesses = corpus.folds(rows, seed), np.empty(len(rows), dtype=object)
-    for fold in np.unique(folds):
-        guesses[folds == fold] = guess(rows[folds != fold], rows[folds == fold])
+    held_out = [folds == number for number in np.unique(folds)]
+    guessed = guess_each((fold(rows[~out], rows[out]) for out in held_out), whole.matrix.nnz * len(conditions))
+    for out, own in zip(counting(held_out, len(held_out), "fold"), guessed, strict=True):
+        guesses[out] = own
     return Classifier(
         **vars(performance(corpus.condition[rows], guesses, conditions)),
-        folds=len(np.unique(folds)),
-        features=_top_features(corpus, rows, conditions, *fitted(rows)),
-        split=_one_split(corpus, conditions, guess, seed) if split else None,
+        folds=len(held_out),
+        features=_top_features(corpus, rows, conditions, whole, names),
+        split=_one_split(corpus, conditions, fold, seed) if split else None,
     )
 
 
@@ -96,28 +96,29 @@ def performance(truth: Names, guesses: Names, labels: list[str]) -> Performance:
 
 
 def _one_split(
-    corpus: Corpus, conditions: list[str], guess: Callable[[Integers, Integers], Names], seed: int
+    corpus: Corpus, conditions: list[str], fold: Callable[[Integers, Integers], Fold], seed: int
 ) -> Performance:
     rng = np.random.RandomState(seed % 2**32)
     shuffled = [rng.permutation(np.flatnonzero(corpus.condition == key)) for key in conditions]
     parts = [np.split(rows, [max(1, round(len(rows) / 10))]) for rows in shuffled]
     tested, training = (np.concatenate(side) for side in zip(*parts, strict=True))
-    return performance(corpus.condition[tested], guess(training, tested), conditions)
+    return performance(corpus.condition[tested], fold(training, tested).guesses(), conditions)
 
 
 def _top_features(
-    corpus: Corpus, rows: Integers, conditions: list[str], model: Any, matrix: Any, names: Names
+    corpus: Corpus, rows: Integers, conditions: list[str], whole: Fold, names: Names
 ) -> dict[str, list[Feature]]:
+    model, by_column = whole.model(), whole.matrix.tocsc()
     weights = model.coef_ if len(conditions) > 2 else np.vstack([-model.coef_, model.coef_])
     by_condition = dict(zip(model.classes_, weights, strict=True))
     found: dict[str, list[Feature]] = {}
     for key in conditions:
         found[key], is_own = [], corpus.condition[rows] == key
-        for column in np.argsort(-by_condition[key], kind="stable")[:TOP_FEATURES]:
+        for column in largest(by_condition[key], TOP_FEATURES):
             weight, name = float(by_condition[key][column]), str(names[column])
-            used = matrix[rows, column].toarray().ravel() > 0
+            used = by_column[:, column].toarray().ravel() > 0
             examples = (in_context(corpus.texts[row], name) for row in rows[used & is_own])
             shares = float(used[is_own].mean()), float(used[~is_own].mean())
-            if weight > 0 and shares[0]:
+            if shares[0]:
                 found[key].append(Feature(name, weight, *shares, next(filter(None, examples), None)))
     return found

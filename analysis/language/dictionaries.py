@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -45,8 +46,11 @@ class Dictionary:
         totals = dict.fromkeys(self.categories, 0.0)
         free_from = dict.fromkeys(self.categories, 0)
         resume = 0
-        for place, word in enumerate(words):
-            for rest, weights in self._starting_with(word) if place >= resume else ():
+        for place, (entries, following) in enumerate(zip_longest(map(self._starting_with, words), words[1:])):
+            for rest, weights in entries if place >= resume else ():
+                # A common word starts dozens of phrases, and the next word rules out nearly all of them.
+                if rest and rest[0] != following and rest[0][-1] != "*":
+                    continue
                 end = place + 1 + len(rest)
                 if rest and (end > len(words) or not all(map(_matches, rest, words[place + 1 : end]))):
                     continue

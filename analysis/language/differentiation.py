@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy import stats
+from scipy import sparse, special, stats
 
-from analysis.language.comparison import FEWEST_UNITS, aligned, q_values
+from analysis.language.comparison import FEWEST_UNITS, Side, aligned, q_values
 from analysis.language.corpus import Corpus
-from analysis.language.features import Counts, count_terms
-from analysis.language.tokens import ngrams
-from analysis.stats.base import ALPHA, Floats
+from analysis.language.counts import Counts, count_terms, largest
+from analysis.progress import counting
+from analysis.stats.base import ALPHA, Floats, Integers
 from analysis.stats.hypotheses import Pair
 
 LONGEST = 3
@@ -39,43 +38,56 @@ class Differentiation:
     ngrams: list[Ngram]  # those with q under .05, the clearest first
 
 
+class _Usage:
+    """What one condition brings to each of its pairs."""
+
+    def __init__(self, corpus: Corpus, counts: Counts, key: str) -> None:
+        rows = np.flatnonzero(corpus.condition == key)
+        self.texts, self.texts_using = len(rows), counts.texts_using(rows)
+        self._units, unit, sizes = np.unique(corpus.units[rows], return_inverse=True, return_counts=True)
+        weights = 100 / np.maximum(corpus.lengths[rows], 1) / sizes[unit]
+        self._rates = (sparse.csr_matrix((weights, (unit, np.arange(len(rows))))) @ counts.matrix[rows]).tocsc()
+
+    def rates(self, columns: Integers) -> Side:
+        return Side(self._units, self._rates[:, columns].toarray())
+
+
 def differentiate(corpus: Corpus, pairs: Sequence[Pair]) -> list[Differentiation]:
-    counts = count_terms([ngrams(words, LONGEST) for words in corpus.words] if pairs else [])
-    return [_between(corpus, counts, a, b) for a, b in pairs]
-
-
-def _between(corpus: Corpus, counts: Counts, a: str, b: str) -> Differentiation:
-    sides = [np.flatnonzero(corpus.condition == key) for key in (a, b)]
-    used = counts.texts_using(rows := np.concatenate(sides))
-    columns = np.argsort(-used, kind="stable")[:MOST_TESTED]
-    columns = columns[used[columns] >= max(FEWEST_TEXTS, SMALLEST_SHARE * len(rows))]
-    rates = [
-        pd.DataFrame(counts.matrix[own][:, columns].toarray() * 100 / np.maximum(corpus.lengths[own], 1)[:, None])
-        .groupby(corpus.units[own])
-        .mean()
-        for own in sides
+    counts = count_terms(corpus.words if pairs else [], LONGEST, FEWEST_TEXTS)
+    usage = {key: _Usage(corpus, counts, key) for key in {key for pair in pairs for key in pair}}
+    return [
+        Differentiation(a, b, *_between(counts, usage[a], usage[b])) for a, b in counting(pairs, len(pairs), "pair")
     ]
-    first, second, paired = aligned(*rates)
+
+
+def _between(counts: Counts, a: _Usage, b: _Usage) -> tuple[bool, int, list[Ngram]]:
+    columns = largest(used := a.texts_using + b.texts_using, MOST_TESTED)
+    columns = columns[used[columns] >= max(FEWEST_TEXTS, SMALLEST_SHARE * (a.texts + b.texts))]
+    first, second, paired = aligned(a.rates(columns), b.rates(columns))
     if not len(columns) or min(len(first), len(second)) < FEWEST_UNITS:
-        return Differentiation(a, b, paired, 0, [])
+        return paired, 0, []
     r, z = _signed_ranks(first - second) if paired else _rank_sums(first, second)
-    p = 2 * stats.norm.sf(np.abs(z))
-    figures = np.column_stack([first.mean(axis=0), second.mean(axis=0), r, z, p, q_values(p)])
-    found = [Ngram(str(name), *map(float, row)) for name, row in zip(counts.names[columns], figures, strict=True)]
-    reliable = sorted((each for each in found if each.q < ALPHA), key=lambda each: -abs(each.z))
-    return Differentiation(a, b, paired, len(columns), reliable)
+    q = np.array(q_values(p := 2 * special.ndtr(-np.abs(z))))
+    figures = np.column_stack([first.mean(axis=0), second.mean(axis=0), r, z, p, q])[q < ALPHA].tolist()
+    found = [Ngram(name, *row) for name, row in zip(counts.names(columns[q < ALPHA]), figures, strict=True)]
+    return paired, len(columns), sorted(found, key=lambda each: -abs(each.z))
 
 
 def _signed_ranks(differences: Floats) -> tuple[Floats, Floats]:
-    """Wilcoxon's test for each column, without the zeros. SciPy's gives no direction for a two-sided test."""
-    signs = np.sign(differences.round(10))
-    ranks = signs * (stats.rankdata(np.abs(differences.round(10)), axis=0) - (signs == 0).sum(axis=0))
-    total = ranks.sum(axis=0)
-    return total / np.maximum(np.abs(ranks).sum(axis=0), 1), total / np.sqrt(np.maximum((ranks**2).sum(axis=0), 1))
+    """r and z of Wilcoxon's test for each column, without the zeros."""
+    differences = differences.round(10)
+    counts, (r, z) = np.count_nonzero(differences, axis=0), np.zeros((2, differences.shape[1]))
+    if (varied := counts > 0).any():
+        test = stats.wilcoxon(differences[:, varied], alternative="greater", method="asymptotic")
+        r[varied], z[varied] = 4 * test.statistic / (counts * (counts + 1))[varied] - 1, test.zstatistic
+    return r, z
 
 
 def _rank_sums(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Mann and Whitney's test for each column, allowing for ties."""
+    """r and z of Mann and Whitney's test for each column, allowing for ties.
+
+    SciPy's gives no z. Its p is 0 beyond z = 38, which 1,000 responses a side can reach, so z can't come from that.
+    """
     ranks = stats.rankdata(np.vstack([first, second]).round(10), axis=0)
     excess = (ranks[: len(first)] - (len(ranks) + 1) / 2).sum(axis=0)
     pairs = len(first) * len(second)

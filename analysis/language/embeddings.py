@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.progress import counting
 from analysis.stats.base import Floats
 from studies.errors import UserError
 
@@ -37,7 +38,8 @@ class Embedder:
         pieces = [(row, piece) for row, text in enumerate(texts) for piece in self._pieces(text)]
         pieces.sort(key=lambda entry: len(entry[1]))  # so that a batch needs little padding
         batches = [pieces[start : start + BATCH] for start in range(0, len(pieces), BATCH)]
-        sums = np.vstack([self._sum([piece for _, piece in batch]) for batch in batches])
+        counted = counting(batches, len(batches), "embedding batch")
+        sums = np.vstack([self._sum([piece for _, piece in batch]) for batch in counted])
         vectors = np.zeros((len(texts), sums.shape[1]))
         np.add.at(vectors, [row for row, _ in pieces], sums)
         return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

@@ -1,54 +1,29 @@
-"""N-gram counts. Texts are counted once; what a model may use is then chosen from its training rows alone."""
+"""What models learn from. Texts are counted once; a model's features are then chosen from its training rows alone."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 
 from analysis.language.corpus import Corpus
-from analysis.language.tokens import emojis_in, ngrams, tokens_in
+from analysis.language.counts import Counts, Names, count_terms
+from analysis.language.tokens import emojis_in, tokens_in
 from analysis.stats.base import Integers, NotEstimable
 
 TOP_NGRAMS, TOP_EMOJIS = 200, 20
 FEWEST_TEXTS = 2
 
-Names = NDArray[np.object_]
-
-
-@dataclass(frozen=True)
-class Counts:
-    matrix: Any  # sparse, responses by terms
-    names: Names
-
-    def commonest(self, rows: Integers, most: int) -> Integers:
-        totals = np.asarray(self.matrix[rows].sum(axis=0)).ravel()
-        top = np.argsort(-totals, kind="stable")[:most]
-        return top[totals[top] > 0]
-
-    def texts_using(self, rows: Integers) -> Integers:
-        return np.bincount(self.matrix[rows].indices, minlength=len(self.names))
-
-
-def count_terms(documents: list[list[str]]) -> Counts:
-    if not any(documents):
-        return Counts(sparse.csr_matrix((len(documents), 0)), np.array([], dtype=object))
-    counter = CountVectorizer(analyzer=list, dtype=float)
-    return Counts(counter.fit_transform(documents), counter.get_feature_names_out())
-
 
 def content_words(corpus: Corpus, words: list[str]) -> list[str]:
-    if not corpus.is_english:
-        return words
-    stems = (word.partition("'")[0] for word in words)
-    return [
-        word
-        for word, stem in zip(words, stems, strict=True)
-        if len(stem) > 1 and stem not in ENGLISH_STOP_WORDS and not word.endswith("n't")
-    ]
+    return list(filter(_is_content, words)) if corpus.is_english else words
+
+
+@lru_cache(2**15)
+def _is_content(word: str) -> bool:
+    stem = word.partition("'")[0]
+    return len(stem) > 1 and stem not in ENGLISH_STOP_WORDS and not word.endswith("n't")
 
 
 class Features:
@@ -61,7 +36,7 @@ class Features:
         """Lee et al.'s: counts of the commonest words and pairs of words, without stop words; and emojis."""
         parts = [(self._content, TOP_NGRAMS), (self._emojis, TOP_EMOJIS)]
         chosen = [(counts, counts.commonest(training, most)) for counts, most in parts]
-        names = np.concatenate([counts.names[columns] for counts, columns in chosen])
+        names = np.concatenate([counts.names(columns) for counts, columns in chosen])
         _require_some(names)
         return np.hstack([counts.matrix[:, columns].toarray() for counts, columns in chosen]), names
 
@@ -70,11 +45,11 @@ class Features:
         columns = np.flatnonzero(self._all.texts_using(training) >= FEWEST_TEXTS)
         _require_some(columns)
         matrix = self._all.matrix[:, columns]
-        return TfidfTransformer(sublinear_tf=True).fit(matrix[training]).transform(matrix), self._all.names[columns]
+        return TfidfTransformer(sublinear_tf=True).fit(matrix[training]).transform(matrix), self._all_names[columns]
 
     @cached_property
     def _content(self) -> Counts:
-        return count_terms([ngrams(content_words(self.corpus, words), 2) for words in self.corpus.words])
+        return count_terms([content_words(self.corpus, words) for words in self.corpus.words], 2)
 
     @cached_property
     def _emojis(self) -> Counts:
@@ -83,7 +58,11 @@ class Features:
 
     @cached_property
     def _all(self) -> Counts:
-        return count_terms([ngrams(tokens_in(text), 2) for text in self.corpus.texts])
+        return count_terms([tokens_in(text) for text in self.corpus.texts], 2, FEWEST_TEXTS)
+
+    @cached_property
+    def _all_names(self) -> Names:
+        return self._all.names(np.arange(len(self._all.terms)))
 
 
 def _require_some(columns: NDArray[Any]) -> None:

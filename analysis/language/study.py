@@ -18,6 +18,7 @@ from analysis.language.embeddings import Embedder
 from analysis.language.features import Features
 from analysis.language.regression import Correlation, Regression, correlate, regress
 from analysis.language.understanding import EmotionAgainstPeople, Understanding
+from analysis.progress import say, step
 from analysis.stats.base import NotEstimable
 from analysis.stats.hypotheses import Pair
 from studies.errors import counted, some_of
@@ -59,7 +60,8 @@ class LanguageResults:
     def attempt(self, what: str, work: Callable[..., Found], *arguments: Any) -> Found | None:
         """What the data can't support becomes a note."""
         try:
-            return work(*arguments)
+            with step(what):
+                return work(*arguments)
         except NotEstimable as reason:
             self.notes.append(f"No {what}. {reason}")
             return None
@@ -83,13 +85,22 @@ def analyse_language(
     options = options or Options()
     ratings = None if ratings is None else _usable(ratings, corpus)
     pairs = [pair for pair in options.pairs or combinations(corpus.conditions, 2) if set(pair) <= {*corpus.conditions}]
+    with step("analysing the language"):
+        return _analyse(corpus, ratings, pairs, options)
+
+
+def _analyse(corpus: Corpus, ratings: pd.DataFrame | None, pairs: list[Pair], options: Options) -> LanguageResults:
     measures = pd.concat([style.measure_style(corpus, options.dictionaries), *options.scores], axis=1)
+    with step("differences in style"):
+        differences = compare(corpus, measures, pairs)
+    with step("differences in phrases"):
+        ngrams = differentiate(corpus, pairs)
     found = LanguageResults(
         measures=measures,
         unit=corpus.unit,
         conditions=means_by_condition(corpus, measures),
-        differences=compare(corpus, measures, pairs),
-        ngrams=differentiate(corpus, pairs),
+        differences=differences,
+        ngrams=ngrams,
         notes=_notes(corpus, measures, options),
     )
     if len(corpus.conditions) > 1:
@@ -99,7 +110,7 @@ def analyse_language(
     if fit is not None:
         found.understanding = understanding.summarise_understanding(corpus, fit, pairs, options.embedder)
         found.measures = measures.join(fit)
-    with threadpool_limits(1):  # on matrices this small, threads only get in each other's way
+    with threadpool_limits(1):  # on matrices this small, BLAS's threads only get in each other's way
         _fit_models(found, Features(corpus), ratings, options)
     found.measures = corpus.rows[["response", "post", "condition"]].join(found.measures)
     return found
@@ -128,6 +139,7 @@ def _fit_models(found: LanguageResults, features: Features, ratings: pd.DataFram
         return
     for question, own in ratings.groupby("question", sort=False):
         means = corpus.rows["response"].map(own.groupby("response")["value"].mean()).to_numpy(float)
+        say(f"correlations with {question}")
         found.correlations[str(question)] = correlate(corpus, found.measures, means)
         if regression := found.attempt(f"regression for {question}", regress, features, means, options.seed):
             found.rating_regression[str(question)] = regression

@@ -10,6 +10,7 @@ from analysis.language.corpus import Corpus
 from analysis.language.dictionaries import Dictionary, word_lists
 from analysis.language.tokens import emojis_in, tidied
 from analysis.language.vocabulary import english
+from analysis.progress import counting, say
 
 # All but words, analytic and commonness are counts in 100 words.
 TITLES = {
@@ -49,13 +50,14 @@ _MARKS = {
 
 def measure_style(corpus: Corpus, dictionaries: Sequence[Dictionary] = ()) -> pd.DataFrame:
     """A row for each response, with the measures that apply to the language."""
+    say("counting words")
     texts = [tidied(text) for text in corpus.texts]
     counts = pd.DataFrame({name: [len(mark.findall(text)) for text in texts] for name, mark in _MARKS.items()})
     counts["emojis"] = [len(emojis_in(text)) for text in texts]
     if corpus.is_english:
         counts = counts.join(word_lists().counts(corpus.words))
         counts["analytic"] = counts[_ANALYTIC].sum(axis=1) - counts[_NARRATIVE].sum(axis=1)
-        counts["spelling_errors"] = [english().errors(text) for text in texts]
+        counts["spelling_errors"] = [english().errors(text) for text in counting(texts, len(texts), "spelling of text")]
     own = [each.counts(corpus.words).add_prefix(f"{each.name}:") for each in dictionaries]
     measures = pd.concat([counts, *own], axis=1).mul(100 / np.maximum(corpus.lengths, 1), axis=0)
     unscaled = pd.DataFrame({"words": corpus.lengths})

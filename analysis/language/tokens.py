@@ -38,13 +38,6 @@ def tokens_in(text: str) -> list[str]:
     return [LINE_BREAK if token[0] == "\n" else token for token in _TOKEN.findall(tidied(text).lower())]
 
 
-def ngrams(tokens: list[str], longest: int) -> list[str]:
-    found = list(tokens)
-    for size in range(2, longest + 1):
-        found += map(" ".join, zip(*(tokens[start:] for start in range(size)), strict=False))
-    return found
-
-
 def in_context(text: str, feature: str, margin: int = 45) -> str | None:
     """The first use of an n-gram, in brackets. Its words may stand a little apart, as stop words are dropped."""
     text = tidied(text)

@@ -11,8 +11,9 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from analysis.language.comparison import Difference, compare, means_by_condition
 from analysis.language.corpus import Corpus
+from analysis.language.counts import count_terms
 from analysis.language.embeddings import Embedder
-from analysis.language.features import content_words, count_terms
+from analysis.language.features import content_words
 from analysis.language.tokens import words_in
 from analysis.stats.base import Floats, NotEstimable, correlation
 from analysis.stats.hypotheses import Pair
@@ -94,7 +95,7 @@ def emotion_against_people(corpus: Corpus, style: pd.DataFrame, human: Sequence[
 
 def _tfidf(corpus: Corpus, posts: list[str]) -> Any:
     counts = count_terms([content_words(corpus, words) for words in [*corpus.words, *map(words_in, posts)]])
-    if not len(counts.names):
+    if not len(counts.terms):
         raise NotEstimable("The texts hold no words to compare.")
     return TfidfTransformer(sublinear_tf=True).fit_transform(counts.matrix)
 

@@ -42,15 +42,20 @@ class Vocabulary:
         self._total = self._checker.word_frequency.total_words
         self._is_misspelt = cache(self._check)
         self._count = cache(self._look_up)
+        self._commonness = cache(self._log_frequency)
 
     def errors(self, text: str) -> int:
         """Unknown words that are one slip from a known one. A capital suggests a name, so those are let through."""
-        return sum(word.islower() and self._is_misspelt(word) for word in WORD.findall(tidied(text)))
+        return sum(map(self._is_misspelt, filter(str.islower, WORD.findall(tidied(text)))))
 
     def commonness(self, words: list[str]) -> float:
         """The mean of log10(uses in a billion words). The list's counts for contractions are unsound."""
-        counts = [count for word in words if "'" not in word and (count := self._count(word))]
-        return sum(math.log10(count * 1e9 / self._total) for count in counts) / len(counts) if counts else math.nan
+        each = [found for found in map(self._commonness, words) if found is not None]
+        return sum(each) / len(each) if each else math.nan
+
+    def _log_frequency(self, word: str) -> float | None:
+        count = 0 if "'" in word else self._count(word)
+        return math.log10(count * 1e9 / self._total) if count else None
 
     def _look_up(self, word: str) -> int:
         forms = [word]

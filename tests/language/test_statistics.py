@@ -9,18 +9,21 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from statsmodels.stats.multitest import multipletests
 
+from analysis import progress
+from analysis.language import learning
 from analysis.language.classifier import classify
 from analysis.language.comparison import compare
 from analysis.language.corpus import Corpus
+from analysis.language.counts import count_terms
 from analysis.language.differentiation import differentiate
 from analysis.language.embeddings import Embedder
 from analysis.language.features import Features
 from analysis.language.regression import correlate, regress
 from analysis.language.study import Options, analyse_language
-from analysis.language.tokens import ngrams, tokens_in
+from analysis.language.tokens import tokens_in
 from analysis.language.understanding import measure_understanding
 from studies.errors import UserError
 
@@ -55,6 +58,37 @@ def test_posts_are_the_unit_and_are_paired():
     assert found[0].d == pytest.approx((a - b)[:, 0].mean() / np.sqrt((a[:, 0].var(ddof=1) + b[:, 0].var(ddof=1)) / 2))
 
 
+def test_each_measure_is_tested_on_the_posts_that_have_it():
+    corpus = made_up(12)
+    measures = noise(corpus, 3)
+    measures.loc[[0, 13], "m0"] = measures.loc[[*range(5), *range(17, 22)], "m2"] = np.nan
+    a, b = measures.to_numpy().T.reshape(3, 2, 12).swapaxes(0, 1)
+    found = compare(corpus, measures, [("a", "b")])
+    expected = [*stats.ttest_rel(a[:2], b[:2], axis=1, nan_policy="omit").pvalue]
+    expected.append(stats.ttest_ind(a[2], b[2], equal_var=False, nan_policy="omit").pvalue)
+    assert [(each.measure, each.paired) for each in found] == [("m0", True), ("m1", True), ("m2", False)]
+    assert [each.p for each in found] == pytest.approx(expected)
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "a'b", "ab", "b", "!", "é", "🙂"]), max_size=6), min_size=1, max_size=5))
+def test_ngrams_are_counted_and_ordered_as_scikit_learn_does(documents):
+    documents = [*documents, ["a"]]
+    peer = CountVectorizer(tokenizer=str.split, token_pattern=None, ngram_range=(1, 3))
+    expected = peer.fit_transform(map(" ".join, documents))
+    found = count_terms(documents, 3)
+    assert list(found.names(np.arange(len(found.terms)))) == list(peer.get_feature_names_out())
+    np.testing.assert_array_equal(found.matrix.toarray(), expected.toarray())
+
+
+def test_worker_processes_give_the_same_classifier_and_each_fold_is_reported(monkeypatch):
+    features, said = Features(made_up()), []
+    alone = classify(features, "full")
+    monkeypatch.setattr(learning, "WORTH_WORKERS", 0)
+    with progress.reporting_to(said.append):
+        assert classify(features, "full") == alone
+    assert said == [f"Fold {number} of 10" for number in range(1, 11)]
+
+
 def test_with_few_posts_a_writer_counts_once_and_stays_in_one_fold():
     corpus = made_up(2, each=12, writer=[f"p{number % 6}" for number in range(24)] + [""] * 24)
     values = noise(corpus)
@@ -78,7 +112,7 @@ def test_the_vocabulary_is_learnt_from_the_training_rows_alone():
     corpus.texts[-2:] = ["leak leak 🙂"] * 2
     features, training = Features(corpus), np.arange(18)
     matrix, names = features.full(training)
-    peer = TfidfVectorizer(analyzer=lambda text: ngrams(tokens_in(text), 2), min_df=2, sublinear_tf=True)
+    peer = TfidfVectorizer(tokenizer=tokens_in, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     peer.fit(corpus.texts[:18])
     assert list(names) == list(peer.get_feature_names_out())
     np.testing.assert_allclose(matrix.toarray(), peer.transform(corpus.texts).toarray())
@@ -106,18 +140,22 @@ def test_ngram_differentiation(posts, each):
     own = next(each for each in found.ngrams if each.ngram == "wa")
     assert found.paired == (posts > 1)
     assert (own.p, own.rate_a) == pytest.approx((expected.pvalue, a.mean()), rel=1e-6, abs=0)
-    assert own.r > 0.5
+    signs = np.sign(apart := (a - b if found.paired else np.subtract.outer(a, b)).round(10))
+    weights = stats.rankdata(np.abs(apart[signs != 0])) if found.paired else None
+    assert own.r == pytest.approx(np.average(signs[signs != 0] if found.paired else signs, weights=weights))
 
 
-def test_ols_matches_statsmodels_and_a_real_signal_beats_the_baselines():
+def test_ols_matches_the_normal_equations_and_a_real_signal_beats_the_baselines():
     corpus = made_up(150)
     means = np.array([0.3 * words.count("wb") for words in corpus.words]) + 0.2 * noise(corpus)["m0"].to_numpy()
     found = regress(features := Features(corpus), means)
     matrix, names = features.top_ngrams(np.arange(300))
     kept = {each.feature: each for each in found.weights if each.ols is not None}
-    expected = sm.OLS(means, sm.add_constant(pd.DataFrame(matrix, columns=names)[list(kept)])).fit()
-    assert [each.ols for each in kept.values()] == pytest.approx(expected.params[1:].to_numpy())
-    assert [each.p for each in kept.values()] == pytest.approx(expected.pvalues[1:].to_numpy())
+    x = pd.DataFrame(matrix, columns=names)[list(kept)].assign(one=1).to_numpy()
+    weights, df = (inverse := np.linalg.inv(x.T @ x)) @ x.T @ means, len(x) - x.shape[1]
+    t = weights / np.sqrt(np.diag(inverse) * np.sum((means - x @ weights) ** 2) / df)
+    assert [each.ols for each in kept.values()] == pytest.approx(weights[:-1])
+    assert [each.p for each in kept.values()] == pytest.approx(2 * stats.t.sf(np.abs(t[:-1]), df))
     assert max(found.ols_mae, found.ridge_mae) < 0.75 * min(found.baseline_mae, found.condition_mae)
     assert regress(Features(made_up(15)), means[:30]).ols_mae is None
 
