@@ -1,9 +1,11 @@
 import io
+import json
 
 import pytest
 from bs4 import BeautifulSoup
 from django.core.management import call_command
 
+from analysis import ticker
 from studies.files.post_columns import PostOptions
 from studies.post_import import import_posts
 from tests.generation.support import failure
@@ -48,6 +50,22 @@ def test_the_report_takes_the_same_options(tmp_path):
     assert all(text in section.get_text() for text in ("care:<i>warm", "model-written", "[sad]", "Sameness"))
     assert not section.select("i, td b")
     assert read_csv(tmp_path / "r_files/classifier-full.csv")[0]["Taken for human"] == "12"
+
+
+def test_a_declared_group_is_compared_condition_by_condition():
+    made = draft(conditions=["human", "bot", "other"], analysis={"contrasts": [[["bot", "other"], "human"]]})
+    rows = [[post, "A post.", "So sad" + "!" * (post % 3), "Be kind " + "now " * post, "Oh no"] for post in range(6)]
+    import_posts(made, [table([["id", "text", "human", "bot", "other"], *rows])], PostOptions())
+    found = command("language", "s")["differences"]
+    assert {(each["a"], each["b"]) for each in found} == {("bot", "human"), ("other", "human")}
+
+
+def test_progress_goes_to_standard_error(monkeypatch):
+    study()
+    monkeypatch.setattr(ticker, "QUIET_SECONDS", 0)
+    call_command("language", "s", "--json", stdout=(output := io.StringIO()), stderr=(shown := io.StringIO()))
+    assert list(json.loads(output.getvalue())["conditions"]) == ["human", "bot"]
+    assert shown.getvalue().startswith("Analysing the language")
 
 
 def test_another_language_gets_a_note():

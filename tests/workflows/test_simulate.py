@@ -1,7 +1,11 @@
+import io
+import json
 from collections import Counter
 
 import pytest
+from django.core.management import call_command
 
+from analysis import progress, ticker
 from ratings.models import Answer, Participant
 from recruitment import entry
 from studies import study_file
@@ -82,8 +86,24 @@ def test_a_bad_scenario_says_why(capsys, flags, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.django_db
+def test_progress_goes_to_standard_error(monkeypatch):
+    draft(design={"participants": 2, "posts_per_participant": 2})
+    monkeypatch.setattr(ticker, "QUIET_SECONDS", 0)
+    call_command("simulate", "s", "--json", stdout=(output := io.StringIO()), stderr=(shown := io.StringIO()))
+    assert json.loads(output.getvalue())["simulated"]
+    assert shown.getvalue().endswith(" s)\n")
+
+
+@pytest.mark.django_db
+def test_progress_counts_those_who_enter():
+    study, said = draft(design={"participants": 2, "posts_per_participant": 2}), []
+    with progress.reporting_to(said.append), rehearse(study, Scenario(dropout=0)):
+        assert said[-2:] == [f"Simulated participants who have entered the wave main: {count}" for count in (1, 2)]
+
+
 def rehearsed(study):
-    with rehearse(study, Scenario(dropout=0.3), lambda wave, entered: None):
+    with rehearse(study, Scenario(dropout=0.3)):
         people = Participant.objects.order_by("pk").values_list("state", "step", "page", "has_place", "attributes")
         return list(people), list(Answer.objects.order_by("pk").values_list())
 

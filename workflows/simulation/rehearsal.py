@@ -1,11 +1,11 @@
 """Runs a copy of a study from its opening to its end."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
-from analysis.progress import say, step
+from analysis.progress import say
 from ratings.models import Wave
 from ratings.planning import waves_of
 from studies import study_file
@@ -39,7 +39,7 @@ class Rehearsal:
 
 
 @contextmanager
-def rehearse(study: Study, scenario: Scenario, progress: Callable[[Wave, int], None]) -> Iterator[Rehearsal]:
+def rehearse(study: Study, scenario: Scenario) -> Iterator[Rehearsal]:
     """The copy exists only inside the block, so read its results there."""
     _check(study, scenario)
     seed = study.spec.design.seed if scenario.seed is None else scenario.seed
@@ -48,10 +48,10 @@ def rehearse(study: Study, scenario: Scenario, progress: Callable[[Wave, int], N
     def fill(role: str) -> None:
         for wave in waves_of(Study.named(study.slug), role):
             entered = 0
-            with step("rehearsing"):
-                while Person(wave, visit(wave, entered + 1), opinions, rng).take_part(scenario.dropout):
-                    progress(wave, entered := entered + 1)
-                    _require_headway(wave, entered)
+            while Person(wave, visit(wave, entered + 1), opinions, rng).take_part(scenario.dropout):
+                entered += 1
+                say(f"simulated participants who have entered the wave {wave.key}: {entered:,}")
+                _require_headway(wave, entered)
 
     say("copying the study")
     with throwaway_copy(study, _spec_of_copy(study, scenario)) as copy:

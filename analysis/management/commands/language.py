@@ -2,12 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from analysis.frames import load
+from analysis import progress
 from analysis.language.embeddings import DEFAULT_MODEL
-from analysis.probing import probe_results, probe_sentences, probes_document
-from analysis.results import compute
-from analysis.texts import Wishes, study_language, write_measures
-from analysis.texts_text import language_text
+from analysis.ticker import showing_progress
 from studies import trail
 from studies.command import HarkenCommand, add_json_flag
 from studies.models import Study
@@ -41,17 +38,25 @@ class Command(HarkenCommand):
     def handle(self, *, slug: str, measures: Path | None, report: Path | None, **options: Any) -> None:
         study = Study.named(slug)
         pairs = [(a, b) for a, b in options["compare"]]
-        wishes = Wishes(options["dictionary"], options["scores"], pairs, options["embeddings"], options["split"])
-        found, probes = study_language(load(study), wishes), probe_results(study)
-        trail.record_look(study, "Ran the language analysis.")
-        if report:
-            # Matplotlib takes a while to load.
-            from analysis.report.files import write_report
-            from analysis.report.language import ResultsWithLanguage
+        with showing_progress(self.stderr, "Analysing the language"):
+            # The libraries take seconds to load, so progress is shown meanwhile.
+            from analysis.frames import load
+            from analysis.probing import probe_results, probe_sentences, probes_document
+            from analysis.texts import Wishes, study_language, write_measures
+            from analysis.texts_text import language_text
 
-            write_report(ResultsWithLanguage(**vars(compute(study)), language=found), report)
-        if measures:
-            write_measures(found, measures)
+            wishes = Wishes(options["dictionary"], options["scores"], pairs, options["embeddings"], options["split"])
+            found, probes = study_language(load(study), wishes), probe_results(study)
+            trail.record_look(study, "Ran the language analysis.")
+            if report:
+                with progress.step("writing the report"):
+                    from analysis.report.files import write_report
+                    from analysis.report.language import ResultsWithLanguage
+                    from analysis.results import compute
+
+                    write_report(ResultsWithLanguage(**vars(compute(study)), language=found), report)
+            if measures:
+                write_measures(found, measures)
         for note in found.notes:
             self.note(note)
         text = "\n".join([*language_text(found), *(f"  - {sentence}" for sentence in probe_sentences(probes))])

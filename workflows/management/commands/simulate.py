@@ -1,14 +1,11 @@
 import math
-import time
 from argparse import ArgumentParser
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from analysis.exports.files import export_to_folder
-from analysis.results import compute
-from analysis.results_text import results_text
-from ratings.models import Wave
+from analysis import progress
+from analysis.ticker import showing_progress
 from studies.command import HarkenCommand, add_json_flag
 from studies.errors import UserError, counted
 from studies.models import Study
@@ -16,7 +13,6 @@ from workflows.simulation.rehearsal import Scenario, rehearse
 from workflows.status import study_status
 from workflows.status_text import progress_lines
 
-REPORT_SECONDS = 5.0
 _LINKS = ("study_url", "preview_url", "completion_code")
 
 
@@ -44,17 +40,24 @@ class Command(HarkenCommand):
         study = Study.named(slug)
         given = {name: options[name] for name in ("dropout", "seed", "participants", "posts")}
         scenario = Scenario(effects=dict(_effect(study, text) for text in options["effect"]), **given)
-        self._reported_at = time.monotonic()
-        with rehearse(study, scenario, self._report) as rehearsal:
+        with showing_progress(self.stderr, "Simulating"), rehearse(study, scenario) as rehearsal:
+            # The libraries take seconds to load, so progress is shown meanwhile.
+            progress.say("loading the statistics")
+            from analysis.results import compute
+            from analysis.results_text import results_text
+
             waves, results = study_status(rehearsal.study).waves, compute(rehearsal.study)
             document, findings = results.as_document(), results_text(results)
             if report:
-                # Matplotlib takes a while to load.
-                from analysis.report.files import write_report
+                with progress.step("writing the report"):
+                    from analysis.report.files import write_report
 
-                write_report(results, report)
+                    write_report(results, report)
             if out:
-                export_to_folder(rehearsal.study, out)
+                with progress.step("writing the export"):
+                    from analysis.exports.files import export_to_folder
+
+                    export_to_folder(rehearsal.study, out)
         made_up = {"posts": rehearsal.made_up_posts, "responses": rehearsal.made_up_responses}
         lines = [
             f"SIMULATED: nobody below is real, and {slug} is unchanged.",
@@ -63,13 +66,8 @@ class Command(HarkenCommand):
             "",
             findings,
         ]
-        progress = [{key: value for key, value in asdict(wave).items() if key not in _LINKS} for wave in waves]
-        self.result({"simulated": True, "made_up": made_up, "waves": progress, **document}, "\n".join(lines))
-
-    def _report(self, wave: Wave, entered: int) -> None:
-        if time.monotonic() - self._reported_at > REPORT_SECONDS:
-            self._reported_at = time.monotonic()
-            self.note(f"{entered:,} simulated participants have entered the wave {wave.key}")
+        filled = [{key: value for key, value in asdict(wave).items() if key not in _LINKS} for wave in waves]
+        self.result({"simulated": True, "made_up": made_up, "waves": filled, **document}, "\n".join(lines))
 
 
 def _effect(study: Study, text: str) -> tuple[str, float]:
