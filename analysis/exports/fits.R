@@ -19,29 +19,36 @@ specify <- function(design, terms) {
     data[[paste0("has_", columns[i])]] <- as.numeric(applies)
     effects <- c(effects, sprintf(if (all(applies)) "(1|%s)" else "(0+has_%1$s|%1$s)", columns[i]))
   }
-  list(formula = reformulate(effects, "value"), data = data, columns = setNames(columns, names(terms)))
+  list(formula = reformulate(effects, "value"), data = data, columns = columns)
 }
 
-# Zero can be a false optimum, so a variance that ends there gets a second start from inside.
 fit_reml <- function(design, terms) {
   spec <- specify(design, terms)
-  from <- function(start) {
-    do.call(lme4::lmer, list(spec$formula, spec$data, control = CONTROL, start = start,
+  from <- function(theta, control = CONTROL) {
+    do.call(lme4::lmer, list(spec$formula, spec$data, control = control, start = theta,
                              contrasts = if (nlevels(spec$data$condition) > 1) list(condition = "contr.treatment")))
   }
+  at_zero <- function(fit) fit@theta < 1e-3
   fit <- from(NULL)
-  theta <- unname(getME(fit, "theta"))
-  if (any(theta < 1e-3)) {
-    second <- from(list(theta = replace(theta, theta < 1e-3, 1)))
+  if (any(at_zero(fit))) {
+    # Zero can be a false optimum, so a variance that ends there gets a second start from inside.
+    second <- from(replace(fit@theta, at_zero(fit), 1))
     if (REMLcrit(second) < REMLcrit(fit) - 1e-6) fit <- second
   }
-  list(engine = fit, variances = sapply(spec$columns, function(column) VarCorr(fit)[[column]][1, 1]))
+  converged <- fit@optinfo$conv$opt == 0
+  # Just above zero, rounding spoils lmerTest's derivatives, and it warns of a failure to converge.
+  if (any(at_zero(fit))) fit <- from(replace(fit@theta, at_zero(fit), 0), replace(CONTROL, "optimizer", list(NULL)))
+  variances <- sapply(VarCorr(fit), as.numeric)
+  names(variances) <- names(terms)[match(names(variances), spec$columns)]
+  list(engine = fit, converged = converged, variances = variances)
 }
 
 # Returns the design with `engine` (the fit), `coefficients` and `variances`.
 fit_linear <- function(design) {
   residuals <- names(design$residuals)
   if (length(residuals) == 2) {
+    if (min(tapply(design$d$value, design$d$condition, distinct)) == 1)
+      stop("one condition's answers are all the same, and lme4 can't fit a residual variance of zero")
     # lme4 has one residual. The more variable side gets a term on top of it, so each side is tried in that role.
     tried <- lapply(residuals, function(side) fit_reml(design, c(design$terms, design$residuals[side])))
     found <- tried[[which.min(sapply(tried, function(each) REMLcrit(each$engine)))]]
@@ -61,10 +68,10 @@ fit_linear <- function(design) {
     return(fit_linear(design))
   }
   is_mixed <- inherits(found$engine, "merMod")
-  if (is_mixed && found$engine@optinfo$conv$opt != 0) stop("the mixed model did not converge")
+  if (is_mixed && !found$converged) stop("the mixed model did not converge")
   c(design, list(engine = if (is_mixed) as_lmerModLmerTest(found$engine) else found$engine, is_mixed = is_mixed,
                  coefficients = unname(if (is_mixed) fixef(found$engine) else coef(found$engine)),
-                 variances = c(found$variances[names(design$terms)], noise)))
+                 variances = c(found$variances[!names(found$variances) %in% residuals], noise)))
 }
 
 t_estimate <- function(estimate, se, df) {

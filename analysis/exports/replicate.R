@@ -14,6 +14,7 @@
 # This file reads the data. results.R makes the tables, design.R chooses the terms that the design supports, fits.R calls
 # lmer and clmm, and sandwich.R combines the pairs for groups of conditions and for the omnibus test.
 suppressMessages({library(lmerTest); library(jsonlite)})
+options(width = 120, warn = 1)
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 if (length(script)) setwd(file.path(dirname(gsub("~+~", " ", script, fixed = TRUE)), ".."))

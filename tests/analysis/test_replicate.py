@@ -62,6 +62,7 @@ def replicate(folder, *model):
     bundle = folder / "out/bundle"
     run = subprocess.run([program("Rscript"), bundle / "analysis/replicate.R", *model], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+    assert "converge" not in run.stderr
     files = bundle.glob("results/empathy-*.csv")
     return run.stdout, {path.stem.removeprefix("empathy-"): pd.read_csv(path).to_dict("records") for path in files}
 
@@ -177,3 +178,11 @@ def test_the_r_script_goes_on_after_a_pair_that_cannot_be_fitted(tmp_path):
     assert len(ours["contrasts"]) == 2
     assert "No result for c1 against c2: each condition has a single rater" in printed
     assert "smallest Holm p" in printed
+
+
+def test_the_r_script_says_when_lme4_cannot_fit_a_pair(tmp_path):
+    ratings = unequal_arms(each=1)
+    store(ratings.assign(value=ratings.value.where(ratings.condition != "c2", 5)), tmp_path)
+    printed, theirs = replicate(tmp_path)
+    assert "No result for c0 against c2: one condition's answers are all the same" in printed
+    assert [(row["a"], row["b"]) for row in theirs["contrasts"]] == [("c0", "c1")]
