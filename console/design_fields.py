@@ -50,6 +50,29 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n")]
 
 
+def _names(text: str) -> list[str]:
+    return list(filter(None, _lines(text)))
+
+
+def _contrast(line: str) -> list[str | list[str]]:
+    """A comma joins a group where a word parts the sides. Without such a word, it parts the sides itself."""
+    sides = re.split(r"(?i)\s+(?:vs\.?|versus|against|[-−])(?:\s+|$)", line)
+    if len(sides) == 1:
+        sides = re.split(r"[,;\s]+", re.sub(r"\s*\+\s*", "+", line))
+    groups = [re.findall(r"[^+,;()\s]+", side) for side in sides]
+    if len(groups) != 2 or not all(groups):
+        raise ValueError(f"Give each line two sides, as in “a vs b” or “a + b vs c”. Correct this line: {line}")
+    if repeated := [key for key in groups[0] if key in groups[1]]:
+        raise ValueError(f"Keep {repeated[0]} on only one side of this line: {line}")
+    return [keys[0] if len(keys) == 1 else keys for keys in groups]
+
+
+def _show_contrasts(contrasts: list[list[str | list[str]]]) -> str:
+    return "\n".join(
+        " vs ".join(side if isinstance(side, str) else " + ".join(side) for side in sides) for sides in contrasts
+    )
+
+
 def _pairs(text: str) -> dict[str, Any]:
     pairs: dict[str, Any] = {}
     for line in filter(None, _lines(text)):
@@ -95,11 +118,8 @@ KINDS = {
     "number_or_range": Kind(_short, _listed, _number_or_range),
     "numbers_or_name": Kind(forms.TextInput, _listed, _numbers_or_name),
     "lines": Kind(_box(5), "\n".join, _lines),
-    "rows": Kind(
-        _box(3),
-        lambda rows: "\n".join(map(_listed, rows)),
-        lambda text: [re.split(r"\s*[,;]\s*|\s+(?:(?:vs\.?|versus|-)\s+)?", line) for line in _lines(text) if line],
-    ),
+    "names": Kind(_box(2), "\n".join, _names),
+    "contrasts": Kind(_box(3), _show_contrasts, lambda text: list(map(_contrast, _names(text)))),
     "pairs": Kind(_box(2), _show_pairs, _pairs),
     "json": Kind(forms.TextInput, _show_json, _json),
 }

@@ -13,9 +13,10 @@ from console.models import Task
 from console.pages import confirm, given, perform, study_page
 from console.permissions import for_members, for_owners, is_owner, require_own_exclusions, user_of
 from console.views.studies import uploaded_document
-from studies import study_file
+from studies import study_file, trail
 from studies.errors import UserError
 from studies.models import Study
+from studies.spec.analysis import DEFAULT_MODEL
 from studies.study_file import Document
 from workflows import outlook
 from workflows.amendments import amend
@@ -41,6 +42,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         assumed_posts=None if study.posts.exists() else outlook.expected_posts(study),
         fee=outlook.PROLIFIC_FEE_PERCENT,
         power=_power(study, raters.participants),
+        hidden=trail.results_are_hidden(study),
     )
 
 
@@ -157,6 +159,8 @@ def _summary(part: Part, document: Document) -> list[tuple[str, str]]:
     rows = []
     for setting, field, _ in PartForm(part, document, None, None).rows():
         value = "Yes" if field.initial is True else field.initial
+        if setting.kind in ("contrasts", "names"):
+            value = value.replace("\n", "; ")
         if value and not setting.more and (not setting.needs or _is_set(found, setting.needs)):
             rows.append(
                 (setting.label, ", ".join(value) if isinstance(value, list) else setting.choices.get(value, value))
@@ -177,7 +181,7 @@ def _gist(number: int, entry: dict[str, Any]) -> tuple[str, str]:
 def _power(study: Study, participants: int) -> Task:
     """Worked out in the background, and again whenever what it rests on has changed."""
     counts = [study.posts.count(), study.responses.count(), study.participants.included().count()]
-    arguments = {"participants": participants, "basis": digest([study.document, counts])}
+    arguments = {"participants": participants, "basis": digest([study.document, counts, DEFAULT_MODEL])}
     task = background.latest(study, "power")
     if task and task.arguments == arguments:
         return task

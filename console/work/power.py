@@ -1,10 +1,12 @@
-from dataclasses import replace
 from typing import Any
 
 from analysis import plan, sizing
+from analysis.pilot import label
 from analysis.stats.design import ENOUGH_TO_GENERALISE
 from console.models import Task
+from console.work.stages import showing_stages
 from studies.errors import UserError
+from studies.models import Study
 from workflows.outlook import expected_posts
 
 SHARES_OF_THE_SCALE = (0.025, 0.05, 0.075, 0.125)  # 0.1 to 0.5 on five points
@@ -12,7 +14,11 @@ TARGET = 0.8
 
 
 def power(task: Task) -> dict[str, Any]:
-    study, participants = task.study, task.arguments["participants"]
+    with showing_stages(task):
+        return _table(task.study, task.arguments["participants"])
+
+
+def _table(study: Study, participants: int) -> dict[str, Any]:
     if not (scales := plan.scale_questions(study.spec)):
         raise UserError("Power needs a question with a scale.")
     span = len(scales[0].options) - 1
@@ -22,10 +28,25 @@ def power(task: Task) -> dict[str, Any]:
         raise UserError(f"Power needs at least {ENOUGH_TO_GENERALISE} {basis.unit}, and there are {posts}.")
     if participants < (fewest := basis.prospect.fewest_possible(posts)):
         raise UserError(f"It takes {fewest:,} participants to have all {posts:,} {basis.unit} rated.")
-    rows = []
-    for share in SHARES_OF_THE_SCALE:
-        prospect = replace(basis.prospect, difference=round(span * share, 2))
-        percent = min(int(100 * prospect.power(posts, participants)), 99)
-        needed = sizing.option_for(prospect, posts, TARGET, 0).participants
-        rows.append({"difference": prospect.difference, "percent": percent, "needed": needed})
-    return {"question": scales[0].key, "size": f"{posts:,} {basis.unit}", "source": basis.source, "rows": rows}
+    bases = [basis.with_difference(round(span * share, 2)) for share in SHARES_OF_THE_SCALE]
+    ranking = bases[1].ranked(posts, participants)
+    return {
+        "question": scales[0].key,
+        "size": f"{posts:,} {basis.unit}",
+        "source": basis.source,
+        "contrast": label(ranking[0].sides) if ranking else None,
+        "contrasts": len(ranking),
+        "notes": basis.caveats,
+        "rows": [_row(each, posts, participants) for each in bases],
+    }
+
+
+def _row(basis: sizing.Basis, posts: int, participants: int) -> dict[str, Any]:
+    """Each figure holds for every planned contrast. The hardest may be another at the size that is needed."""
+    now, then = (
+        basis.prospect_for(ranking[0].sides if ranking else None)
+        for ranking in (basis.ranked(posts, participants), basis.hardest(posts, TARGET)[1])
+    )
+    percent = min(int(100 * now.power(posts, participants)), 99)
+    needed = sizing.option_for(then, posts, TARGET, 0).participants
+    return {"difference": basis.prospect.difference, "percent": percent, "needed": needed}

@@ -1,8 +1,7 @@
 import io
 import tempfile
-import time
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import IO, Any
 
 from django.db import transaction
@@ -12,23 +11,25 @@ from analysis.exports.files import export_to_zip
 from analysis.report.files import build_report
 from analysis.results import compute
 from console.models import Task
+from console.work.stages import showing_stages
 from studies import stored_files, trail
 from studies.errors import UserError
 
 
 def report(task: Task) -> dict[str, Any]:
     included = task.study.participants.included().count()
-    with progress.reporting_to(_at_most_each_second(task)):
+    with showing_stages(task):
         with progress.step("step 1 of 2"):
             results = compute(task.study)
-        with progress.step("step 2 of 2"):
+        with progress.step("step 2 of 2"), progress.step("writing the report"):
             built = build_report(results)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         for name, content in {"report.html": built.html.encode(), **built.files}.items():
             files.writestr(name, content)
     _store(task, {"report.html": io.BytesIO(built.html.encode()), "report.zip": archive})
-    return {"participants": included, "warnings": [warning.message for warning in results.warnings]}
+    warnings = [warning.message for warning in results.warnings]
+    return {"participants": included, "model": results.model, "warnings": warnings}
 
 
 def export(task: Task) -> dict[str, Any]:
@@ -38,19 +39,6 @@ def export(task: Task) -> dict[str, Any]:
         export_to_zip(task.study, archive)
         _store(task, {"export.zip": archive})
     return {"participants": included}
-
-
-def _at_most_each_second(task: Task) -> Callable[[str], None]:
-    last = 0.0
-
-    def reach(stage: str) -> None:
-        nonlocal last
-        # A bare step is followed at once by its detail, which would then be held back.
-        if ":" in stage and time.monotonic() - last >= 1:
-            task.reach(stage)
-            last = time.monotonic()
-
-    return reach
 
 
 @transaction.atomic

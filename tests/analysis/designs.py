@@ -1,14 +1,16 @@
 """Simulated ratings with known variances. RandomState's stream never changes, so fixtures made from it stay valid."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
-from analysis.stats.base import prepared
-from analysis.stats.fitting import fit_one
-from analysis.stats.hypotheses import estimate
+from analysis.stats.base import Reasons, prepared
+from analysis.stats.model import Fits
 from analysis.stats.power import LEE_VARIANCES as STUDY_2
+from analysis.stats.power import has_group, of_contrast
 from analysis.stats.sample import sampled
 
 # Empathy in Lee et al. 2024, by lmerTest.
@@ -20,6 +22,7 @@ STUDY_1 = {
     "rater:condition": 0.1430,
     "residual": 0.5999,
 }
+OWN = ("post:condition", "rater:condition", "residual")  # the variances that a condition can have of its own
 COLUMNS = ["rater", "post", "condition"]
 
 
@@ -42,6 +45,20 @@ def layout(posts, raters, each, conditions=3, kind="within", seed=0):
         dealt = np.argsort(loads[arm] + rng.random_sample(posts) / 2)[:each]
         loads[arm, dealt] += 1
         rows += [(rater, post, key) for post in dealt for key in ([keys[arm]] if kind == "between" else keys)]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def rotated_as_dealt(posts, raters, each, conditions):
+    """By the rule of a live study. In `layout` a rater's conditions are neighbours, so some pairs never meet."""
+    rng, loads, rows = np.random.RandomState(0), np.zeros((posts, conditions)), []
+    rounds, spare = divmod(each, conditions)
+    slots = np.tile(np.arange(conditions), rounds + bool(spare))
+    last_round = 1000 * (np.arange(len(slots)) >= rounds * conditions)
+    for rater, own in layout(posts, raters, each, 1).groupby("rater").post:
+        costs = loads[own.to_numpy()][:, slots] + last_round + rng.random_sample((len(own), len(slots))) / 100
+        for post, condition in zip(own, slots[linear_sum_assignment(costs)[1]], strict=True):
+            loads[post, condition] += 1
+            rows.append((rater, post, f"c{condition}"))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -88,11 +105,42 @@ def rated(rows, variances=STUDY_2, effects=None, seed=0):
     return rows.assign(value=np.clip(np.round(values), 1, 5)).reset_index(drop=True)
 
 
-def simulated_power(prospect, posts, participants, runs):
-    rows = layout(posts, participants, prospect.posts_each, prospect.conditions, prospect.kind)
-    rows = rows[rows.condition.isin(["c0", "c1"])]
-    draw, rng = sampler(rows, prospect.variances, {"c0": prospect.difference}), np.random.RandomState(1)
-    sample = sampled(prepared(rows.assign(value=np.arange(len(rows)))), ["c0", "c1"])[0]
-    order = sample.values.astype(int)
-    fits = (fit_one(replace(sample, values=draw(rng)[order]), "pairs").fit for _ in range(runs))
-    return np.mean([estimate(fit, np.array([1, -1])).p < 0.05 for fit in fits])
+def one_erratic_condition():
+    """c2 swings from post to post, while c0 and c1 move together."""
+    rows = layout(24, 30, 6)
+    steady = rated(rows, {"post": 0.1, "rater": 0.2, "residual": 0.3})
+    erratic = rated(rows, {"post:condition": 1.0, "rater": 0.2, "residual": 0.5}, seed=1)
+    return steady.assign(value=steady.value.where(steady.condition != "c2", erratic.value))
+
+
+def predicted_power(prospect, posts, participants, spreads, sides):
+    """For the studies that `simulated_power` makes."""
+    pairs = {
+        (f"c{a}", f"c{b}"): {
+            name: size * ((spreads[a] + spreads[b]) / 2 if name in OWN else 1)
+            for name, size in prospect.variances.items()
+        }
+        for a, b in combinations(range(len(spreads)), 2)
+    }
+    return replace(prospect, variances=of_contrast(sides, pairs), grouped=has_group(sides)).power(posts, participants)
+
+
+def simulated_power(prospect, posts, participants, runs, spreads=None, sides=(["c0"], ["c1"])):
+    """The share of studies in which the default analysis finds the difference.
+
+    `spreads` multiplies each condition's own variances: those over posts and over raters, and the residual.
+    """
+    size = (posts, participants, prospect.posts_each, prospect.conditions)
+    rows = rotated_as_dealt(*size) if prospect.kind == "rotated" else layout(*size, prospect.kind)
+    rows = rows[rows.condition.isin(keys := sorted([*sides[0], *sides[1]]))]
+    own = {name: size for name, size in prospect.variances.items() if name in OWN}
+    shared = {name: size for name, size in prospect.variances.items() if name not in own}
+    draw_shared, draw_own = sampler(rows, shared, dict.fromkeys(sides[0], prospect.difference)), sampler(rows, own)
+    scale = rows.condition.map(lambda key: spreads[int(key[1:])] ** 0.5 if spreads else 1).to_numpy()
+    sample = sampled(prepared(rows.assign(value=np.arange(len(rows)))), keys)[0]
+    order, rng, found = sample.values.astype(int), np.random.RandomState(1), 0
+    for _ in range(runs):
+        values = draw_shared(rng) + scale * (draw_own(rng) - 3)
+        [contrast] = Fits(replace(sample, values=values[order]), "pairs", [sides], False).contrasts(None, Reasons())
+        found += contrast.p < 0.05
+    return found / runs

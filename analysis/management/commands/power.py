@@ -3,10 +3,13 @@ from argparse import ArgumentParser
 from dataclasses import asdict, replace
 from typing import Any
 
-from analysis import sizing
+from analysis import progress, sizing
+from analysis.pilot import label
 from analysis.results_text import aligned
 from analysis.stats.design import ENOUGH_TO_GENERALISE
+from analysis.stats.hypotheses import Sides, members, name_of
 from analysis.stats.power import MOST_PARTICIPANTS, MOST_POSTS
+from analysis.ticker import showing_progress
 from studies.command import HarkenCommand, add_json_flag
 from studies.errors import UserError
 from studies.models import Study
@@ -33,6 +36,12 @@ class Command(HarkenCommand):
             "--difference", type=float, required=True, metavar="POINTS", help="the smallest that matters"
         )
         parser.add_argument("--question", help="default: the first scale")
+        parser.add_argument(
+            "--contrast",
+            nargs=2,
+            metavar=("A", "B"),
+            help="two conditions, or groups such as gpt4,llama; default: the plan's hardest contrast to detect",
+        )
         parser.add_argument("--target", type=float, default=0.8, help="the power wanted (default 0.8)")
         parser.add_argument(
             "--alpha", type=float, default=0.05, help="default 0.05; divide it by the number of contrasts"
@@ -52,41 +61,78 @@ class Command(HarkenCommand):
         )
         add_json_flag(parser)
 
-    def handle(self, *, slug: str | None, target: float, fee: float, **options: Any) -> None:
-        _check_ranges(options | {"target": target, "fee": fee})
-        basis = sizing.basis_of(Study.named(slug) if slug else None, options["question"], options["difference"])
-        changes = {"kind": options["design"], **{name: options[name] for name in ("conditions", "posts_each", "alpha")}}
-        prospect = replace(basis.prospect, **{name: value for name, value in changes.items() if value})
-        if changes["kind"] or changes["conditions"] or changes["posts_each"]:
-            basis = replace(basis, prospect=prospect, minutes=None)
-        reward = basis.usual_reward() if options["reward"] is None else options["reward"]
-        rows = sizing.grid_sizes(options["posts"], sizing.POSTS, basis.posts)
-        columns = sizing.grid_sizes(options["participants"], sizing.PARTICIPANTS, basis.participants)
-        found = [sizing.option_for(prospect, posts, target, reward * (1 + fee / 100)) for posts in rows]
-        cheapest = min(
-            (each for each in found if each.participants), key=lambda each: each.participants or 0, default=None
-        )
-        document = {
-            "source": basis.source,
-            "design": asdict(prospect) | {"unit": basis.unit},
-            "target": target,
-            "reward": reward,
-            "fee": fee,
-            "grid": [
-                {
-                    "posts": posts,
-                    "participants": n,
-                    "power": prospect.power(posts, n) if n >= prospect.fewest_possible(posts) else None,
-                }
-                for posts in rows
-                for n in columns
-            ],
-            "options": [asdict(each) for each in found],
-            "cheapest": cheapest and asdict(cheapest),
-            "posts_needed": prospect.posts_needed(target),
-        }
-        document["notes"] = [*_limits(document), *basis.notes]
+    def handle(self, *, slug: str | None, **options: Any) -> None:
+        _check_ranges(options)
+        with showing_progress(self.stderr, "Working out the power"):
+            basis = _basis(Study.named(slug) if slug else None, options)
+            columns = sizing.grid_sizes(options["participants"], sizing.PARTICIPANTS, basis.participants)
+            document = _document(basis, columns, options)
         self.result(document, _as_text(document, columns))
+
+
+def _basis(study: Study | None, options: dict[str, Any]) -> sizing.Basis:
+    sides = [[key.strip() for key in side.split(",")] for side in options["contrast"] or ()]
+    chosen = (sides[0], sides[1]) if sides else None
+    basis = sizing.basis_of(study, options["question"], options["difference"], chosen)
+    flags = {"kind": options["design"], "conditions": options["conditions"], "posts_each": options["posts_each"]}
+    changes = {name: value for name, value in flags.items() if value}
+    prospect = replace(basis.prospect, alpha=options["alpha"], **changes)
+    for a, b in basis.contrasts:
+        if (count := len(members(a)) + len(members(b))) > prospect.conditions:
+            raise UserError(f"--conditions {prospect.conditions}: {label((a, b))} needs {count} conditions.")
+    return replace(basis, prospect=prospect, minutes=None if changes else basis.minutes)
+
+
+def _document(basis: sizing.Basis, columns: list[int], options: dict[str, Any]) -> dict[str, Any]:
+    target, fee = options["target"], options["fee"]
+    reward = basis.usual_reward() if options["reward"] is None else options["reward"]
+    rows = sizing.grid_sizes(options["posts"], sizing.POSTS, basis.posts)
+    # The cheapest design is nearly always the one with the most posts, so the contrasts are compared there.
+    participants, ranking = basis.hardest(rows[-1], target)
+    prospect = basis.prospect_for(ranking[0].sides if ranking else None)
+    found, grid = [], []
+    for posts in progress.counting(rows, len(rows), "working out row"):
+        found.append(sizing.option_for(prospect, posts, target, reward * (1 + fee / 100)))
+        for n in columns:
+            power = prospect.power(posts, n) if n >= prospect.fewest_possible(posts) else None
+            grid.append({"posts": posts, "participants": n, "power": power})
+    cheapest = min((each for each in found if each.participants), key=lambda each: each.participants or 0, default=None)
+    contrast = None
+    if ranking:
+        size = {"posts": rows[-1], "participants": participants}
+        contrast = _standing(ranking[0]) | size | {"others": [_standing(each) for each in ranking[1:]]}
+    document = {
+        "source": basis.source,
+        "contrast": contrast,
+        "design": asdict(prospect) | {"unit": basis.unit},
+        "target": target,
+        "reward": reward,
+        "fee": fee,
+        "grid": grid,
+        "options": [asdict(each) for each in found],
+        "cheapest": cheapest and asdict(cheapest),
+        "posts_needed": prospect.posts_needed(target),
+    }
+    harder = _harder_in_other_rows(basis, ranking[0].sides, found[:-1], target) if len(ranking) > 1 else []
+    return document | {"notes": [*_limits(document), *harder, *basis.caveats, *basis.notes]}
+
+
+def _standing(found: sizing.Standing) -> dict[str, Any]:
+    a, b = found.sides
+    named = {"a": name_of(a), "b": name_of(b), "a_conditions": members(a), "b_conditions": members(b)}
+    return named | {"power": found.power, "se": found.se}
+
+
+def _harder_in_other_rows(basis: sizing.Basis, planned: Sides, rows: list[sizing.Option], target: float) -> list[str]:
+    notes = []
+    for row in rows:
+        worst = basis.ranked(row.posts, row.participants)[0] if row.participants else None
+        if worst and worst.sides != planned and worst.power < target - 0.005:
+            notes.append(
+                f"With {row.posts:,} {basis.unit} and {row.participants:,} participants, {label(worst.sides)} is "
+                f"harder still, with a power of {worst.power:.0%}: see --contrast."
+            )
+    return notes
 
 
 def _check_ranges(options: dict[str, Any]) -> None:
@@ -115,7 +161,7 @@ def _as_text(document: dict[str, Any], columns: list[int]) -> str:
     powers = {(cell["posts"], cell["participants"]): cell["power"] for cell in document["grid"]}
     table = [[f"{unit} \\ participants", *(f"{n:,}" for n in columns), f"for {target}", "cost"]]
     for each in document["options"]:
-        shares = ["-" if (power := powers[each["posts"], n]) is None else f"{min(power, 0.99):.0%}" for n in columns]
+        shares = ["-" if (power := powers[each["posts"], n]) is None else _percent(power) for n in columns]
         needed = [f"{each['participants']:,}", f"{each['cost']:,.2f}"] if each["participants"] else ["never", "-"]
         table.append([f"{each['posts']:,}", *shares, *needed])
     lines = [
@@ -123,6 +169,7 @@ def _as_text(document: dict[str, Any], columns: list[int]) -> str:
         f"Design: {design['kind']}, {design['conditions']} conditions, "
         f"{design['posts_each']} {unit.split()[0]} a participant.",
         f"Variances: {document['source']}.",
+        *_contrast_lines(document["contrast"], unit),
         "",
         *aligned(table),
         "",
@@ -137,3 +184,27 @@ def _as_text(document: dict[str, Any], columns: list[int]) -> str:
         "without VAT: see --reward and --fee."
     )
     return "\n".join([*lines, *document["notes"]])
+
+
+def _contrast_lines(contrast: dict[str, Any] | None, unit: str) -> list[str]:
+    if not contrast:
+        return []
+    named, others = f"Contrast: {contrast['a']} against {contrast['b']}", contrast["others"]
+    if not others:
+        return [f"{named}."]
+    powers = _span([_percent(each["power"]) for each in others])
+    errors = _span([f"{se:.3f}" for se in sorted(each["se"] for each in others)])
+    return [
+        f"{named}, the hardest to detect of {len(others) + 1}. Choose another with --contrast.",
+        f"With {contrast['posts']:,} {unit} and {contrast['participants']:,} participants, its power is "
+        f"{_percent(contrast['power'])} and its standard error {contrast['se']:.3f}.",
+        f"For the {'others' if len(others) > 1 else 'other'}, the power is {powers} and the standard error {errors}.",
+    ]
+
+
+def _span(ordered: list[str]) -> str:
+    return " to ".join(dict.fromkeys([ordered[0], ordered[-1]]))
+
+
+def _percent(power: float) -> str:
+    return f"{min(power, 0.99):.0%}"
