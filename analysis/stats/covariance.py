@@ -17,11 +17,13 @@ from scipy.linalg import helmert, lapack
 from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.base import Floats, Integers, NotEstimable
-from analysis.stats.stacks import inverted
+from analysis.stats.stacks import invert_from_root, inverted
 
 # Unconnected batches are packed into systems of about this size, as each LAPACK call has a fixed cost.
 PACKED_SIZE = 64
 MOST_BYTES = 4e9
+# With this many equations a step is dear, and the variances are so well known that the last digits move no figure.
+LARGE = 1000
 MOST_FOLDED = 4  # levels of one term within a level of another; with more, folding saves too little
 
 
@@ -214,10 +216,12 @@ class Factorised:
     @cached_property
     def _of_inverse(self) -> tuple[Floats, list[Floats]]:
         """The traces, and the blocks of V⁻¹ summed over each layout."""
-        structure, entries = self._structure, self._entries.copy()
+        structure, entries = self._structure, np.empty(len(self._entries))
         posterior = np.empty(len(self._own))
-        for levels, triangle, diagonal in self._systems(entries):
-            lapack.dpotri(triangle, lower=1, overwrite_c=1)
+        for (levels, triangle, diagonal), (_, root, pivots) in zip(self._systems(entries), self._roots, strict=True):
+            # A trace is a difference, which loses digits where a variance is tiny or huge beside its ratings' noise.
+            gains = pivots**2 * self._own[levels] - 1
+            invert_from_root(root, triangle, len(root) >= LARGE and gains.min() > 0.01 and gains.max() < 100)
             posterior[levels] = diagonal
             diagonal /= 2
         traces = (1 - posterior / self._own) / self._own @ structure.loads

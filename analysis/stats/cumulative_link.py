@@ -11,16 +11,18 @@ import numpy as np
 from scipy.special import expit, logit
 
 from analysis.stats.base import Floats, Integers, Marks, NotEstimable
-from analysis.stats.covariance import Factorised, Term
+from analysis.stats.covariance import LARGE, Factorised, Term
 from analysis.stats.reml import blas_threads_for, bounded_step
 from analysis.stats.terms import term_set
 
 ZERO = 1e-8
 LOGISTIC_VARIANCE = np.pi**2 / 3
 MOST_STEPS = 100
-TOLERANCE = 1e-7  # on the log likelihood that one more step would gain
+TOLERANCE, TOLERANCE_IF_LARGE = 1e-7, 1e-5  # on the log likelihood that one more step would gain
 # Log odds or standard deviations beyond this only say that some answers never overlap.
 ENDLESS = 30.0
+# The approximation has false optima at huge variances, which give huge odds ratios. Lee's raters have a variance of 4.
+MOST_VARIANCE = 100.0
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,9 @@ class _Point:
 def fit_ordinal(
     values: Floats, fixed: Floats, terms: Sequence[Term], linear: Mapping[str, float], is_tested: bool = True
 ) -> OrdinalFit:
-    """`fixed` has no constant. If it `is_tested`, its first column marks a condition. The `linear` model's variances
-    give the start.
+    """Starts from the `linear` model's variances.
+
+    `fixed` has no constant. If the fit `is_tested`, the first column marks a condition, and gets a standard error.
     """
     points, answers = np.unique(values, return_inverse=True)
     if len(points) < 2:
@@ -75,6 +78,12 @@ def fit_ordinal(
     except np.linalg.LinAlgError as cause:
         raise _no_convergence() from cause
     thresholds, coefficients, variances = model.parts(best.parameters)
+    if (variances > MOST_VARIANCE).any():
+        raise _no_convergence()
+    if error is not None and error > ENDLESS:
+        raise NotEstimable(
+            "Given the posts and covariates, the answers hardly overlap, so the odds ratio has no bounds."
+        )
     return OrdinalFit(
         coefficients / scale,
         error,
@@ -113,6 +122,7 @@ class _Model:
         self._terms = len(terms)
         self._set = term_set(tuple(terms) or (Term("none", np.arange(len(answers)), np.ones(len(answers))),))
         self._structure = self._set.covariance_with_own_noise
+        self._latest: tuple[Factorised, Floats] | None = None  # with its noise
         self.equations = self._structure.largest_system
         self._is_variance = np.arange(self._cuts + fixed.shape[1] + len(terms)) >= self._cuts + fixed.shape[1]
 
@@ -127,7 +137,7 @@ class _Model:
             least = np.where(self._is_variance, ZERO - point.parameters, -2.0)
             step = bounded_step(curvature, point.gradient, least)
             gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
-            if gain < TOLERANCE:
+            if gain < (TOLERANCE_IF_LARGE if self.equations >= LARGE else TOLERANCE):
                 return point, curvature
             trial = self._search(point, step)
             if trial is None:
@@ -155,9 +165,10 @@ class _Model:
             left = rest @ guess @ rest
             if left < 1e-6 * variance:
                 break
-            # A small variance must stay above zero.
+            # A small variance must stay above zero, and a large system's gradient has fewer digits.
             room = np.abs(direction / np.maximum(point.parameters, ZERO))[self._is_variance].max(initial=0)
-            length = 1 / max(1e4 * (direction @ curvature @ direction) ** 0.5, 2 * room)
+            fineness = 1e2 if self.equations >= LARGE else 1e4
+            length = 1 / max(fineness * (direction @ curvature @ direction) ** 0.5, 2 * room)
             step = length * direction
             near = self._evaluate(point.parameters + step, point.pull + step @ point.drift, is_near=True)
             bent = (near.gradient - point.gradient) / length
@@ -205,20 +216,24 @@ class _Model:
         if is_near:
             return _Point(parameters, float(loss), -ascent, np.zeros(0), pull, np.zeros(0))
         drift = factorised.solve(shifts.T.copy()).T
-        curvature = drift @ shifts.T
+        return _Point(parameters, float(loss), -ascent, self._curvature(drift @ shifts.T, rated), pull, drift)
+
+    def _curvature(self, through_mode: Floats, rated: _Ratings) -> Floats:
+        curvature = (through_mode + through_mode.T) / 2
         curvature[np.ix_(self._is_variance, self._is_variance)] /= 2
-        curvature[np.ix_(self._is_variance, ~self._is_variance)] = 0
-        curvature[np.ix_(~self._is_variance, self._is_variance)] = 0
         # A rating also says how far apart its two thresholds are, whatever the predictor.
         width = self._marks[0] - self._marks[1]
-        firmness = rated.density.prod(axis=0) * (1 / rated.probability**2 + 1 / weight)
+        firmness = rated.density.prod(axis=0) * (1 / rated.probability**2 + 1 / rated.weight)
         curvature[: self._cuts, : self._cuts] += (width * firmness) @ width.T
-        return _Point(parameters, float(loss), -ascent, (curvature + curvature.T) / 2, pull, drift)
+        # Far from the optimum, the variances' links with the rest can make a saddle.
+        if np.linalg.eigvalsh(curvature)[0] <= 0:
+            curvature *= np.equal.outer(self._is_variance, self._is_variance)
+        return curvature
 
     def _mode(
         self, gaps: Floats, variances: Floats, pull: Floats, is_known: bool
     ) -> tuple[Floats, float, _Ratings, Factorised]:
-        """Newton's method for the random effects. A factorisation is dear, so each serves while it gains fast."""
+        """Newton's method for the random effects. A factorisation is dear, so the latest serves while it gains fast."""
 
         def at(pull: Floats) -> tuple[float, _Ratings]:
             effects = variances @ self._set.spread(pull)
@@ -227,16 +242,19 @@ class _Model:
 
         penalised, rated = at(pull)
         for _ in range(MOST_STEPS):
-            noise = 1 / rated.weight
-            factorised, last = self._structure.factorise(variances, noise), np.inf
-            if is_known or np.abs(rated.score - pull).max() < 1e-7:
-                return pull, penalised, rated, factorised
-            while 1e-8 < (size := np.abs(rated.score - pull).max()) < last / 3:
-                step, last = factorised.solve((noise * (rated.score - pull))[:, None])[:, 0], size
+            last = np.inf
+            while self._latest and not is_known and 1e-8 < (size := np.linalg.norm(rated.score - pull)) < 0.6 * last:
+                factorised, noise = self._latest
+                step, last = factorised.solve((noise * (rated.score - pull))[:, None])[:, 0], float(size)
                 for length in 0.5 ** np.arange(30):
                     if (trial := at(pull + length * step))[0] >= penalised - 1e-9:
                         pull, (penalised, rated) = pull + length * step, trial
                         break
+            noise = 1 / rated.weight
+            factorised = self._structure.factorise(variances, noise)
+            self._latest = factorised, noise
+            if is_known or np.abs(rated.score - pull).max() < 1e-7:
+                return pull, penalised, rated, factorised
         raise _no_convergence()
 
 

@@ -16,7 +16,7 @@ from analysis.stats.sample import Sample
 
 # Other processes take seconds to start, which pays from about this many rows over all the linear fits.
 PARALLEL_FROM = 150_000
-ORDINAL_COST = 15  # in linear fits
+ORDINAL_COST = 8  # in linear fits
 MOST_PROCESSES = 8
 
 

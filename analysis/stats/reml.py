@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 from threadpoolctl import ThreadpoolController
 
 from analysis.stats.base import Floats, Integers, Marks, NotEstimable
-from analysis.stats.covariance import Term
+from analysis.stats.covariance import LARGE, Term
 from analysis.stats.terms import distinguishable, term_set
 
 # Variances are fitted as shares of the variance that the fixed effects leave.
@@ -20,8 +20,6 @@ LEAST_RESIDUAL = 1e-5
 MOST_STEPS = 80
 AVERAGE_INFORMATION_STEPS = 12
 THREADED_FROM = 1500  # on smaller systems, BLAS's threads only get in each other's way
-# With this many equations a step is dear, and the variances are so well known that the last steps move no figure.
-LARGE = 1000
 TOLERANCE, TOLERANCE_IF_LARGE = 1e-9, 1e-5  # on the deviance that one more step would gain
 
 
@@ -55,7 +53,18 @@ class _Point:
     coefficients: Floats
     covariance: Floats
     sensitivity: Floats
-    weighted: Floats  # V⁻¹ X
+    weights: Floats
+    drift: Floats  # how the coefficients move with each variance
+
+    def moved(self, step: Floats) -> "_Point":
+        """To first order, which for a short last step is as good as a new factorisation."""
+        return replace(
+            self,
+            variances=self.variances + step,
+            deviance=float(self.deviance + self.gradient @ step / 2),
+            coefficients=self.coefficients + step @ self.drift,
+            covariance=self.covariance + np.tensordot(step, self.sensitivity, 1),
+        )
 
 
 class MixedModel:
@@ -113,7 +122,7 @@ class MixedModel:
             total_variance=float(variances @ [np.mean(term.weights**2) for term in terms]),
             sensitivity=point.sensitivity[free],
             variance_covariance=2 * precision * scale**4,
-            weights=point.weighted @ point.covariance,
+            weights=point.weights,
             residuals=values - self._fixed @ coefficients,
         )
 
@@ -134,7 +143,7 @@ class MixedModel:
 
     def _descend(self, start: Floats, values: Floats, unless_back_at_zero: Marks | None = None) -> _Point:
         """Newton steps that respect the bounds."""
-        point = self._evaluate(start, values)
+        point, last_gain = self._evaluate(start, values), 0.0
         for count in range(MOST_STEPS):
             if point.variances[self._is_residual].max() < 10 * LEAST_RESIDUAL:
                 raise NoResidual
@@ -151,6 +160,9 @@ class MixedModel:
             gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
             if gain < (TOLERANCE_IF_LARGE if self._is_large else TOLERANCE):
                 return point
+            # Each step gains about the same share of what the one before did.
+            if self._is_large and gain**2 < TOLERANCE_IF_LARGE * min(last_gain, 1):
+                return point.moved(step)
             for length in 0.5 ** np.arange(20):
                 trial = self._evaluate(np.maximum(point.variances + length * step, self._floor), values)
                 if trial.deviance <= point.deviance + 1e-12 * len(values):
@@ -159,7 +171,7 @@ class MixedModel:
                 if gain < 1e-5:
                     return point
                 break
-            point = trial
+            point, last_gain = trial, gain
         raise no_convergence()
 
     def _free(self, point: _Point) -> Integers:
@@ -175,9 +187,8 @@ class MixedModel:
         projected = solved[:, -1] - weighted @ coefficients
 
         loadings, working = self._set.squares(weighted), self._set.spread(projected)
-        information = np.zeros(0)
+        explained, information = working @ weighted, np.zeros(0)
         if with_information:
-            explained = working @ weighted
             information = working @ factorised.solve(working.T.copy()) - explained @ covariance @ explained.T
         return _Point(
             variances=variances,
@@ -187,7 +198,8 @@ class MixedModel:
             coefficients=coefficients,
             covariance=covariance,
             sensitivity=covariance @ loadings @ covariance,
-            weighted=weighted,
+            weights=weighted @ covariance,
+            drift=-explained @ covariance,
         )
 
     def _curvature(self, point: _Point, values: Floats, free: Integers) -> Floats:

@@ -1,6 +1,7 @@
-"""Inverts a stack of small matrices. NumPy calls LAPACK for each, which costs more than their arithmetic."""
+"""Inverts positive definite matrices: a stack of small ones at once, or a large one from its Cholesky root."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from analysis.stats.base import Floats
 
@@ -8,11 +9,21 @@ MOST_SWEPT = 8  # rows of one matrix
 
 
 def inverted(stack: Floats) -> tuple[Floats, Floats]:
-    """The inverses of positive definite matrices, and their log determinants."""
+    """The inverses and the log determinants. NumPy calls LAPACK for each, which costs more than their arithmetic."""
     count, size = stack.shape[:2]
     if count < 20 or size > 60:
         return np.linalg.inv(stack), np.linalg.slogdet(stack)[1]
     return _swept(stack) if size <= MOST_SWEPT else _by_roots(stack)
+
+
+def invert_from_root(root: Floats, inverse: Floats, in_single_precision: bool) -> None:
+    """Writes the lower triangle of `inverse`. Both are in Fortran's order."""
+    if in_single_precision:
+        # The addition keeps far entries from becoming subnormal, which is slow on some processors.
+        inverse[:] = lapack.spotri(np.add(root, 1e-12, dtype=np.float32), lower=1, overwrite_c=1)[0]
+    else:
+        inverse[:] = root
+        lapack.dpotri(inverse, lower=1, overwrite_c=1)
 
 
 def _swept(stack: Floats) -> tuple[Floats, Floats]:
