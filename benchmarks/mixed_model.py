@@ -1,26 +1,34 @@
-"""The mixed model and `analyse` beside lmerTest. Run: python -m benchmarks.mixed_model PUBLISHED_DATA
+"""The linear mixed models beside lmerTest doing the same fits. Run: python -m benchmarks.mixed_model PUBLISHED_DATA
 
-Times are seconds of CPU on one thread. A fit includes its contrasts, but not reading the data or loading libraries.
+Times are seconds of CPU on one thread. They include the tests, but not reading the data or loading libraries.
 """
 
+import json
 import sys
 import tempfile
 import time
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.stats.fitting import fit_one
 from analysis.stats.model import fit_conditions
-from benchmarks.processes import harken, run
+from benchmarks.processes import run
 from tests.analysis import designs
-from tests.analysis.published import LEE_PATTERN, ratings_of
+from tests.analysis.published import ratings_of
 
 PATIENCE = 12  # on the large data, R is stopped once it has had this many times Harken's time
-R_FIT = """
+R_FITS = """
 suppressMessages(library(lmerTest))
 arguments <- commandArgs(TRUE)
 d <- read.csv(arguments[1], colClasses = c(rater = "factor", post = "factor", condition = "factor"))
-cat(sum(system.time(summary(suppressMessages(lmer(as.formula(arguments[2]), d))))[1:2]))
+seconds <- sapply(jsonlite::read_json(arguments[2]), function(fit) {
+  own <- droplevels(subset(d, condition %in% fit$conditions))
+  formula <- if (nlevels(own$condition) > 1) fit$formula else sub("~ condition", "~ 1", fit$formula)
+  sum(system.time(summary(suppressMessages(lmer(as.formula(formula), own))))[1:2])
+})
+cat(sum(seconds))
 """
 R_START = 5  # seconds allowed on top, for R to load and read
 
@@ -28,45 +36,36 @@ R_START = 5  # seconds allowed on top, for R to load and read
 def fit_here(file, model):
     ratings = pd.read_csv(file)
     started = time.process_time()
-    formula = fit_conditions(ratings, model).summary.formula
-    print(time.process_time() - started, formula)
+    found = fit_conditions(ratings, model)
+    seconds, sample = time.process_time() - started, found.fits.sample
+    fits = [{"conditions": sample.conditions, "formula": found.summary.formula}]
+    for count in (1, 2) if model == "pairs" else ():
+        for keys in combinations(sample.conditions, count):
+            fits.append({"conditions": keys, "formula": fit_one(sample.of(keys), model).formula})
+    Path(file).with_suffix(".json").write_text(json.dumps(fits))
+    print(seconds, len(fits))
 
 
 def compare(name, ratings, model, folder, impatient=False):
     ratings[["rater", "post", "condition", "value"]].to_csv(file := folder / "ratings.csv", index=False)
     output, _, memory = run(sys.executable, "-m", "benchmarks.mixed_model", file, model)
-    seconds, formula = output.strip().split(" ", 1)
-    ours = float(seconds)
-    allowed = int(PATIENCE * ours) + 1 if impatient else None
-    output, spent, _ = run("Rscript", "-e", R_FIT, file, formula, cpu_limit=allowed and allowed + R_START)
+    ours, count = map(float, output.split())
+    limit = int(PATIENCE * ours) + 1 + R_START if impatient else None
+    output, spent, _ = run("Rscript", "-e", R_FITS, file, file.with_suffix(".json"), cpu_limit=limit)
     theirs, over = (float(output), "") if output else (spent - R_START, "over ")
-    print(
-        f"| {name} | `{model}` | {ours:.2f} | {over}{theirs:.2f} | {over}{theirs / ours:.0f} | {memory:,.0f} |",
-        flush=True,
-    )
-    return theirs
-
-
-def whole_command(published, folder):
-    harken(folder, "study", "create", "--preset", "lee2024-study2", "--slug", "s2")
-    harken(folder, "import_posts", "s2", published / "lee2024/study2_post_resp.csv")
-    harken(folder, "import_ratings", "s2", published / "lee2024/study2_cleaned.csv", *LEE_PATTERN)
-    return harken(folder, "analyse", "s2", "--report", folder / "s2.html")[0]
+    cells = [f"{count:.0f}", f"{ours:.2f}", f"{over}{theirs:.1f}", f"{over}{theirs / ours:.0f}", f"{memory:,.0f}"]
+    print(f"| {name} | `{model}` | {' | '.join(cells)} |", flush=True)
 
 
 def main(published):
-    print("| Data | Model | Harken, s | lmerTest, s | Times faster | Harken's peak, MB |\n" + "|---" * 6 + "|")
+    print("| Data | Model | Fits | Harken, s | lmerTest, s | Times faster | Harken's peak, MB |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as name:
-        folder, in_r = Path(name), {}
         for data in ("lee2024_study1", "lee2024_study2", "welivita2024"):
             for question, ratings in ratings_of(published, data).groupby("question"):
-                for model in ["full"] if data == "welivita2024" else ["full", "intercepts"]:
-                    in_r[data, question, model] = compare(f"{data}, {question}", ratings, model, folder)
-        whole = whole_command(published, folder)
+                for model in ("pairs", "full"):
+                    compare(f"{data}, {question}", ratings, model, Path(name))
         large = designs.rated(designs.layout(1200, 2020, 10))
-        compare("Simulated, ten times Study 2", large, "full", folder, impatient=True)
-    one_fit = in_r["lee2024_study2", "empathy", "full"]
-    print(f"\n`analyse --report` on Study 2: {whole:.1f} s, or {whole / one_fit:.2f} of lmerTest's one fit of empathy.")
+        compare("Simulated, ten times Study 2", large, "pairs", Path(name), impatient=True)
 
 
 if __name__ == "__main__":
