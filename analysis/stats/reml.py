@@ -157,7 +157,7 @@ class MixedModel:
             lowest = np.maximum(self._floor, 0.1 * point.variances * self._is_residual)
             step = bounded_step(curvature, point.gradient, lowest - point.variances)
             # Rounding blurs the gradient of a variance at zero, so a step of that size is no step.
-            gain = -point.gradient @ np.where(np.abs(step) > ZERO, step, 0)
+            gain = float(-point.gradient @ np.where(np.abs(step) > ZERO, step, 0))
             if gain < (TOLERANCE_IF_LARGE if self._is_large else TOLERANCE):
                 return point
             # Each step gains about the same share of what the one before did.
