@@ -19,6 +19,7 @@ from analysis.wording import (
     number,
     p_is,
     percent,
+    ratio,
     series,
     side,
 )
@@ -56,7 +57,10 @@ def _about_the_model(found: ScaleResults) -> Iterator[str]:
         names = dict.fromkeys(name.partition("=")[0] for name in found.model.slopes)
         yield f"The differences are adjusted for {series(names)}."
     if found.model.name == "full" and len(found.model.means) > 2:
-        yield "This model gives every pair the same variances, so a pair's p-value may be far too small or too large."
+        yield (
+            "This model gives every condition the same variances, so its p-values may be far too small or too large, "
+            "for factors and moderators too."
+        )
     if found.model.name == "ordinal":
         yield (
             "Odds ratios are from the ordinal model, for a given post and rater. All that is in scale points, the "
@@ -96,7 +100,7 @@ def _contrast(each: Contrast, of_levels: bool = False) -> str:
     else:
         figures = f"{number(each.estimate)} points, {interval(each)}"
         if odds:
-            figures = f"odds ratio {number(odds.estimate)}, 95% CI {number(odds.low)} to {number(odds.high)}"
+            figures = f"odds ratio {ratio(odds.estimate)}, 95% CI {ratio(odds.low)} to {ratio(odds.high)}"
         sentence = f"{a} and {b} did not differ reliably ({figures}, {holm})."
     sentence = capitalised(sentence) if sentence.startswith("the mean of ") else sentence
     if each.equivalence and each.is_equivalent:

@@ -7,7 +7,7 @@ from analysis.findings import findings
 from analysis.results import StudyResults
 from analysis.stats.design import POOLED
 from analysis.stats.question import ScaleResults
-from analysis.wording import bounded, formulas, number, p_value
+from analysis.wording import bounded, formulas, number, p_value, ratio
 
 WIDTH = 110
 _FITTED = {"pairs": "Fitted to each pair of conditions:", "ordinal": "A cumulative logit, fitted to each pair:"}
@@ -49,7 +49,7 @@ def _tables(key: str, found: ScaleResults) -> list[str]:
         rows = [["  contrast", "estimate", "SE", "df", "p", "Holm", *(["unit", "odds ratio"] * is_ordinal)]]
         for each in found.contrasts:
             figures = number(each.estimate, 3), number(each.se, 3), number(each.df, 1)
-            odds = [each.unit, number(each.odds_ratio.estimate) if each.odds_ratio else "-"] * is_ordinal
+            odds = [each.unit, ratio(each.odds_ratio.estimate) if each.odds_ratio else "-"] * is_ordinal
             rows.append([f"  {each.a} - {each.b}", *figures, p_value(each.p), p_value(each.p_holm), *odds])
         fitted = [] if found.model.name in POOLED else [f"  {_FITTED[found.model.name]}"]
         lines += ["", *fitted, *(f"  {formula}" for formula in formulas(found)), *aligned(rows)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from math import floor, log10
 
 from analysis.stats.checks import Check
 from analysis.stats.hypotheses import Contrast, Estimate, FTest
@@ -40,6 +41,11 @@ def bounded(value: float, digits: int = 2) -> str:
     """A figure that can't pass 1, so it goes without its zero."""
     text = number(value, digits)
     return text.replace("0.", ".", 1) if text.lstrip("−").startswith("0.") else text
+
+
+def ratio(value: float) -> str:
+    """Two digits that count, however small: 1/70 and 1/93 must not both be 0.01."""
+    return number(value, max(2, 1 - floor(log10(value))) if 0 < value < 1 else 2)
 
 
 def percent(share: float) -> str:
@@ -98,7 +104,10 @@ def side(conditions: Sequence[str]) -> str:
 def averaged(contrasts: Iterable[Contrast]) -> str:
     """Which conditions stand behind the levels of a factor."""
     sides = [pair for each in contrasts for pair in ((each.a, each.a_conditions), (each.b, each.b_conditions))]
-    parts = (f"{level} {'averages' if len(keys) > 1 else 'is'} {series(keys)}" for level, keys in sides)
+    parts = (
+        f"{level} averages {series(keys)}" if len(keys) > 1 else f"{level} is the condition {series(keys)}"
+        for level, keys in sides
+    )
     return "; ".join(dict.fromkeys(parts))
 
 

@@ -11,7 +11,7 @@ from analysis.stats.model import ModelSummary
 from analysis.stats.odds import PredictedShares
 from analysis.stats.preregistered import Preregistered
 from analysis.stats.question import ScaleResults
-from analysis.wording import CHECK_NAMES, bounded, number, p_value, percent
+from analysis.wording import CHECK_NAMES, bounded, number, p_value, percent, ratio
 
 CONDITION, CONTRAST = Column("Condition"), Column("Contrast")
 P, HOLM = Column("p", p_value), Column("Holm p", p_value)
@@ -74,7 +74,8 @@ def contrasts(key: str, found: Sequence[Contrast]) -> Table:
 
 
 def odds_ratios(key: str, found: Sequence[Contrast]) -> Table:
-    columns = [CONTRAST, Column("Odds ratio", number), INTERVAL, Column("Log odds", _THREE), *_ESTIMATE[2:], HOLM]
+    ratios = [Column("Odds ratio", ratio), Column("95% CI", ratio, is_interval=True)]
+    columns = [CONTRAST, *ratios, Column("Log odds", _THREE), *_ESTIMATE[2:], HOLM]
     rows = [
         [_name(each), odds.estimate, (odds.low, odds.high), each.estimate, *_figures(each)[2:], each.p_holm]
         for each in found

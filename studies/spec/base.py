@@ -47,5 +47,5 @@ def require_distinct(what: str, names: Iterable[str]) -> None:
     seen: set[str] = set()
     for name in names:
         if name.casefold() in seen:
-            raise ValueError(f"the {what} {name!r} is used twice; give each its own")
+            raise ValueError(f"the {what} {name!r} is used twice; remove or rename one of them")
         seen.add(name.casefold())

@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from analysis.report.latex import escape
-from analysis.wording import p_value
+from analysis.wording import p_value, ratio
 from studies.freezing import design_hash
 from studies.models import Study
 from tests.analysis.generated import with_moderators
@@ -98,3 +98,7 @@ def test_latex_gets_no_commands_from_a_text():
 
 def test_rounding_never_carries_a_p_value_across_the_line():
     assert [p_value(p) for p in (0.0496, 0.0504, 0.0004, 0.6594)] == [".0496", ".0504", "< .001", ".659"]
+
+
+def test_small_odds_ratios_can_be_told_apart():
+    assert [ratio(each) for each in (1 / 70, 1 / 93, 1 / 700, 0.5, 93)] == ["0.014", "0.011", "0.0014", "0.50", "93.00"]
