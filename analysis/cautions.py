@@ -17,6 +17,7 @@ from ratings.models import Arm, Participant, Wave
 LENGTH_RATIO = 1.2
 IMBALANCE_RATIO = 1.1
 LEAST_ALPHA = 0.667
+LEAST_CORRELATED = 10  # responses
 SEPARATE_TIMES = timedelta(hours=1)
 
 Questions = Mapping[str, ScaleResults]
@@ -37,7 +38,7 @@ def cautions(data: StudyData, questions: Questions, model: str, unknown: Mapping
         found.append(Caveat("intercepts_model", message))
     for role, names in unknown.items():
         for name in names:
-            message = f"analysis.{role}s names {name!r}, but no post or participant has that attribute."
+            message = f"analysis.{role}s names {name!r}, but no post, participant or rating has a value for it."
             unadjusted = " The results are not adjusted for it." if role == "covariate" else ""
             found.append(Caveat(f"unknown_{role}", message + unadjusted))
     if (planned := data.study.spec.analysis.model) and planned != model:
@@ -45,7 +46,8 @@ def cautions(data: StudyData, questions: Questions, model: str, unknown: Mapping
         found.append(Caveat("unplanned_model", message))
     for key, question in questions.items():
         found += [*_of_question(key, question), *_untested(data, key, question)]
-    for rule in (_unrated, _length, _imbalance, _short_of_target, _amendments, _interim_looks, _different_times):
+    found += [*_unrated(data), *_length(data, questions)]
+    for rule in (_imbalance, _short_of_target, _amendments, _interim_looks, _different_times):
         found += rule(data)
     return list(dict.fromkeys([*found, *_low_reliability(questions)]))
 
@@ -80,7 +82,7 @@ def _unrated(data: StudyData) -> Iterator[Caveat]:
         yield Caveat("unrated_responses", f"The ratings cover only {shares}. The rest are in no comparison of ratings.")
 
 
-def _length(data: StudyData) -> Iterator[Caveat]:
+def _length(data: StudyData, questions: Questions) -> Iterator[Caveat]:
     rated = observed.rated_responses(data)
     words = rated.groupby("condition")["words"].mean()
     if words.max() < LENGTH_RATIO * words.min() or len(words) < 2:
@@ -91,14 +93,17 @@ def _length(data: StudyData) -> Iterator[Caveat]:
     )
     scales = [question.key for question in data.study.spec.questions if question.kind == "scale"]
     means = data.ratings.groupby(["question", "response"])[["words", "value"]].mean()
+    rated_on = {key: means.loc[[key]].to_numpy(float) for key in scales if key in means.index}
     links = [
         f"{key} at r = {bounded(r)}"
-        for key in scales
-        if key in means.index and (r := correlation(*means.loc[[key]].to_numpy(float).T)) is not None
+        for key, responses in rated_on.items()
+        if len(responses) >= LEAST_CORRELATED and (r := correlation(*responses.T)) is not None
     ]
     if links:
         message += f" A response's length correlates with its mean {series(links)}."
-    yield Caveat("length_confound", f"{message} Length may be part of the effect; see the result adjusted for it.")
+    checked = any("length" in question.checks for question in questions.values())
+    advice = "; see the result adjusted for it" if checked else ""
+    yield Caveat("length_confound", f"{message} Length may be part of the effect{advice}.")
 
 
 def _imbalance(data: StudyData) -> Iterator[Caveat]:

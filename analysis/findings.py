@@ -102,10 +102,15 @@ def _contrast(each: Contrast, of_levels: bool = False) -> str:
         if odds:
             figures = f"odds ratio {ratio(odds.estimate)}, 95% CI {ratio(odds.low)} to {ratio(odds.high)}"
         sentence = f"{a} and {b} did not differ reliably ({figures}, {holm})."
+        if " and " in a + b:
+            sentence = f"{a} did not differ reliably from {b} ({figures}, {holm})."
     sentence = capitalised(sentence) if sentence.startswith("the mean of ") else sentence
     if each.equivalence and each.is_equivalent:
         margin, p = each.equivalence.margin, p_is(each.equivalence.p_holm)
         return f"{sentence} They are equivalent within the declared margin of {margin:g} points (Holm {p})."
+    if each.equivalence and not each.verdict:
+        margin, p = each.equivalence.margin, p_is(each.equivalence.p_holm)
+        return f"{sentence} Nor were they shown to be equivalent within the margin of {margin:g} points (Holm {p})."
     return sentence if each.verdict else f"{sentence} That does not show that they are equal."
 
 
@@ -128,13 +133,16 @@ def _many_contrasts(contrasts: list[Contrast]) -> Iterator[str]:
 
 
 def _gains(question: QuestionSpec, found: ScaleResults) -> Iterator[str]:
-    gains = []
+    gains, uncertain = [], []
     for key, top in found.top.items():
         if top.gain is not None and top.gain_low is not None and top.gain_high is not None:
             gains.append(f"{percent(top.gain)} for {key} (95% CI {percent(top.gain_low)} to {percent(top.gain_high)})")
+        elif top.gain is not None:
+            uncertain.append(key)
     if gains:
         label = question.options[question.range[1]]
-        yield f"The relative gain in “{label}” ratings over {found.reference} was {series(gains)}."
+        rest = f" The gain of {series(uncertain)} has no interval, and is in the report's table." if uncertain else ""
+        yield f"The relative gain in “{label}” ratings over {found.reference} was {series(gains)}.{rest}"
 
 
 def _factors(found: ScaleResults) -> Iterator[str]:

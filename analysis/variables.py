@@ -24,7 +24,10 @@ def moderators(data: StudyData) -> Variables:
 
 
 def covariates(data: StudyData) -> Variables:
-    return _variables(data, data.study.spec.analysis.covariates or [], (*_CATEGORIES, *_MEASURED))
+    """One that has no value at all, as a position in imported ratings, counts as unknown: it would leave no test."""
+    found = _variables(data, data.study.spec.analysis.covariates or [], (*_CATEGORIES, *_MEASURED))
+    filled = {name: column for name, column in found.columns.items() if column[data.answers["included"]].notna().any()}
+    return Variables(filled, [*found.unknown, *(name for name in found.columns if name not in filled)])
 
 
 def _variables(data: StudyData, names: Iterable[str], given: Collection[str]) -> Variables:

@@ -49,6 +49,7 @@ covariate_columns <- function(rows) {
   columns <- lapply(names(covariates), function(name) {
     values <- covariates[[name]][rows]
     if (is.numeric(values)) return(matrix(values, dimnames = list(NULL, name)))
+    if (distinct(values) == 1) return(matrix(0, length(rows), dimnames = list(NULL, name)))
     levels <- sort(unique(values), method = "radix")[-1]
     matrix(as.numeric(outer(values, levels, "==")), length(rows), dimnames = list(NULL, sprintf("%s=%s", name, levels)))
   })

@@ -56,8 +56,7 @@ pair_tests <- function(d, pairs) {
       found <- hotelling(differences, stacked(keys[-1], function(key) over_fits(key, keys) - over_fits(keys[1], keys)))
       if (!is.null(found)) return(found)
     }
-    p <- unlist(lapply(pairs, function(pair) tryCatch(contrast(pair[1], pair[2])$p, error = function(error) NULL)))
-    if (!length(p)) stop("none of the comparisons can be tested")
+    p <- sapply(pairs, function(pair) contrast(pair[1], pair[2])$p)
     cat("The data are too thin for an F test, so the omnibus p is the smallest Holm p of the pairs.\n")
     data.frame(f = NA, df1 = length(keys) - 1, df2 = NA, p = min(p.adjust(p, "holm")))
   }

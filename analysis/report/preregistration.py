@@ -18,6 +18,9 @@ _TERMS = (
     "with condition as a fixed effect and the crossed random effects of posts and raters that the design can separate"
 )
 _FULL = f"{_TERMS}, their variation by condition among them"
+_GROUPS = (
+    "A group's contrast is a weighted sum of the pairs' differences, with errors clustered by post, rater and writer."
+)
 _MODELS = {
     "pairs": f"a linear mixed model by REML, fitted to each pair of conditions alone, {_FULL}",
     "ordinal": f"a cumulative logit mixed model, fitted to each pair of conditions alone, {_FULL}",
@@ -38,6 +41,7 @@ def preregistration_section(results: StudyResults) -> Iterator[Section]:
         f"Analysis. Each scale question is analysed with {_MODELS[_registered_model(results)]}. "
         f"The contrasts are {describing.contrasts(spec)}, tested two-sided at .05 with Satterthwaite's "
         "degrees of freedom and Holm's correction within each question."
+        + (f" {_GROUPS}" if any(len(a) + len(b) > 2 for a, b in spec.analysis.sides) else "")
         + (f" The covariates are {series(spec.analysis.covariates)}." if spec.analysis.covariates else "")
         + (f" Equivalence is tested against a margin of {margins}." if margins else "")
         + (f" The moderators are {series(moderators)}." if moderators else ""),

@@ -68,9 +68,10 @@ def contrasts(key: str, found: Sequence[Contrast]) -> Table:
     note = "Intervals are not corrected for the number of contrasts. d is the estimate over the SD of one rating."
     if ordinal:
         note += " These are from the linear model. A pair's corrected test is in the table of odds ratios."
-    return Table(
-        f"{key}-contrasts", f"Differences in {key}", [CONTRAST, *_ESTIMATE, HOLM, Column("d", number)], rows, note
-    )
+    columns = [CONTRAST, *_ESTIMATE, HOLM, Column("d", number)]
+    if ordinal and all(each.in_points for each in found):
+        columns, rows = [*columns[:-2], columns[-1]], [[*row[:-2], row[-1]] for row in rows]
+    return Table(f"{key}-contrasts", f"Differences in {key}", columns, rows, note)
 
 
 def odds_ratios(key: str, found: Sequence[Contrast]) -> Table:

@@ -68,7 +68,7 @@ def fit_ordinal(
     if len(points) < 2:
         raise NotEstimable("Every answer is the same.")
     if is_tested and never_overlap(values, fixed[:, 0] == 1):
-        raise NotEstimable("One condition's answers are never above the other's, so the odds ratio is endless.")
+        raise NotEstimable("One condition's answers are never above the other's, so the odds ratio is infinite.")
     scale = fixed.std(axis=0)
     model = _Model(answers, fixed / scale, terms)
     try:

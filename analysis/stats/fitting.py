@@ -8,9 +8,9 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
 from analysis import progress
-from analysis.stats.base import Floats, NotEstimable
+from analysis.stats.base import Floats, NotEstimable, indicators
 from analysis.stats.cumulative_link import OrdinalFit, fit_ordinal
-from analysis.stats.design import ModelName, read_design
+from analysis.stats.design import POOLED, Design, ModelName, read_design, varying
 from analysis.stats.reml import Fit
 from analysis.stats.sample import Sample
 
@@ -34,7 +34,7 @@ class Fitted:
     def slope(self, covariate: str) -> Floats:
         """The weights that pick it from the coefficients."""
         if covariate not in self.covariates:
-            raise NotEstimable(f"{covariate} does not vary, or only as the posts or other covariates do.")
+            raise NotEstimable("It does not vary within a condition, or only as the posts or other covariates do.")
         return np.asarray(np.eye(len(self.fit.coefficients))[self.covariates.index(covariate) - len(self.covariates)])
 
 
@@ -60,6 +60,9 @@ def fit_each(jobs: Sequence[tuple[Sequence[str], ModelName]], sample: Sample) ->
 def fit_one(sample: Sample, model: ModelName) -> Outcome:
     try:
         design = read_design(sample, model)
+        _require_separate_covariates(design)
+        if model not in POOLED:
+            _require_own_variation(sample, design)
         mixed, fit = design.fit(sample.values)
         if mixed.left_out.get("rater") == "the fixed effects" and sample.count("rater") > 1:
             raise NotEstimable("Each condition has a single rater, so a difference may be the raters' own.")
@@ -73,6 +76,25 @@ def fit_one(sample: Sample, model: ModelName) -> Outcome:
         except NotEstimable as reason:
             ordinal = reason
     return Fitted(fit, design.formula(mixed.terms), mixed.left_out, design.posts_fixed, [*design.covariates], ordinal)
+
+
+def _require_separate_covariates(design: Design) -> None:
+    if design.covariates:
+        separate = varying(design.covariates, np.hstack([indicators(design.codes), design.post_effects]))
+        if tied := [name for name in design.covariates if name not in separate]:
+            raise NotEstimable(
+                f"The covariate {tied[0]} changes only with the condition, so the model can't separate the two. "
+                "To compare these conditions, take it out of the analysis plan."
+            )
+
+
+def _require_own_variation(sample: Sample, design: Design) -> None:
+    """A side with one rater or text would borrow all of that variance from the other, which may vary far less."""
+    sides = {key: sample.of([key]) for key in sample.conditions}
+    for unit in ("rater", "response" if design.posts_fixed else "post"):
+        alone = [key for key, side in sides.items() if side.count(unit) == 1]
+        if 0 < len(alone) < len(sides):
+            raise NotEstimable(f"The condition {alone[0]} has only one {unit}, which can't show how much {unit}s vary.")
 
 
 def succeeded(outcome: Outcome) -> Fitted:

@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal, Protocol
@@ -169,12 +168,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def smallest_holm(means: Means, singles: Floats, df: int) -> HolmTest:
-    p_values = []
-    for weights in singles:
-        with suppress(NotEstimable):
-            p_values.append(means.estimate(weights).p)
-    if not p_values:
-        raise NotEstimable("None of the comparisons can be tested.")
+    try:
+        p_values = [means.estimate(weights).p for weights in singles]
+    except NotEstimable as reason:
+        # The rest would pass for a test of the whole, and the largest difference may be the one that is missing.
+        raise NotEstimable(f"One of the comparisons behind it can't be tested. {reason}") from None
     return HolmTest(None, df, None, min(holm(p_values)))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.stats.design import ENOUGH_TO_GENERALISE, POOLED, ModelName
 from analysis.stats.model import Caveat, ConditionModel, ModelSummary
 from analysis.stats.odds import MOST_POINTS
-from analysis.stats.sample import written_by_people
+from analysis.stats.sample import having, written_by_people
 
 
 def limits_of(ratings: pd.DataFrame, summary: ModelSummary) -> list[Caveat]:
@@ -51,7 +51,7 @@ def departures(ratings: pd.DataFrame, main: ConditionModel, asked: ModelName) ->
                 "Their results hold for those posts only."
             )
             yield Caveat("few_posts", message)
-        counts = ratings.groupby("condition")["post"].nunique()
+        counts = having(ratings, main.covariates).groupby("condition")["post"].nunique()
         if main.summary.name not in POOLED and len(few_own := counts[counts < ENOUGH_TO_GENERALISE]):
             message = (
                 f"With under {ENOUGH_TO_GENERALISE} posts, the interval of a condition's own mean holds for those "

@@ -206,7 +206,9 @@ def fits_of(
     every = prepared(ratings)
     ratings = having(every, covariates)
     if len(every) and ratings.empty:
-        raise NotEstimable(f"No rating has a value of every covariate ({', '.join(covariates)}).")
+        raise NotEstimable(
+            f"No rating has a value of every covariate ({', '.join(covariates)}). Take one out of the analysis plan."
+        )
     keys = rated_conditions(ratings, tuple(conditions))
     sample = sampled(ratings, keys, covariates)[0]
     if model == "ordinal" and not is_ordinal(sample.values):

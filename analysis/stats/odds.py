@@ -51,7 +51,7 @@ def predicted_shares(sample: Sample, linear: Fitted) -> PredictedShares:
     """The pairs' odds ratios don't add up, so these come from one fit of all conditions, for any post and rater."""
     for number, key in enumerate(sample.conditions):
         if never_overlap(sample.values, sample.units["condition"] == number):
-            raise NotEstimable(f"The answers for {key} lie wholly above or below the others, so its odds are endless.")
+            raise NotEstimable(f"The answers for {key} lie wholly above or below the others, so its odds are infinite.")
     design = read_design(sample)
     terms = [term for term in design.terms if term.name in ("post", "rater") and term.name in linear.fit.variances]
     fit = fit_ordinal(sample.values, design.fixed()[:, 1:], terms, linear.fit.variances, is_tested=False)

@@ -20,6 +20,7 @@ from analysis.stats.model import Caveat, ConditionModel, ModelSummary, fit_condi
 from analysis.stats.moderators import Moderation, confounded, moderate
 from analysis.stats.preregistered import Preregistered, preregistered
 from analysis.stats.reliability import Agreement, intraclass, krippendorff
+from analysis.stats.sample import having
 from analysis.stats.terms import term_set
 
 Result = TypeVar("Result")
@@ -148,7 +149,10 @@ def _add_inference(
     results: ScaleResults, ratings: pd.DataFrame, plan: Plan, main: ConditionModel, pairs: list[Pair]
 ) -> None:
     results.model = main.summary
-    results.limits = [*limits_of(ratings, main.summary), *departures(ratings, main, plan.model)]
+    results.limits = [
+        *limits_of(having(ratings, plan.covariates), main.summary),
+        *departures(ratings, main, plan.model),
+    ]
     results.unavailable |= main.unavailable
     results.contrasts = with_equivalence(main.contrasts, plan.margin) if plan.margin else main.contrasts
     layout = Layout([plan.factors.get(key, {}) for key in main.fits.sample.conditions])

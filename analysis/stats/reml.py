@@ -104,7 +104,7 @@ class MixedModel:
         residuals = values - self._basis @ plain
         scale = float(residuals.std())
         if scale <= 1e-9 * max(1.0, float(np.abs(values).max())):
-            raise NotEstimable("The answers do not vary within any condition, so no test is possible.")
+            raise NotEstimable("The answers do not vary within the conditions concerned, so no test is possible.")
         try:
             with blas_threads_for(self._set.covariance.largest_system):
                 point = self._optimise(residuals / scale)

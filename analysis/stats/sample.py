@@ -76,6 +76,8 @@ def covariate_columns(ratings: pd.DataFrame, covariates: Sequence[str]) -> pd.Da
     for name in covariates:
         if is_score(ratings[name]):
             columns[name] = ratings[name].astype(float)
+        elif ratings[name].nunique() == 1:
+            columns[name] = 0.0  # kept, so that the results can say why it has no slope
         else:
             levels = ratings[name].astype(str)
             columns = columns.join(pd.get_dummies(levels, prefix=name, prefix_sep="=", drop_first=True, dtype=float))

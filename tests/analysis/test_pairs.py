@@ -169,7 +169,30 @@ def test_a_covariate_that_is_the_condition_gives_a_reason():
     ratings = designs.rated(designs.layout(8, 10, 6))
     ours = analyse_scale(ratings.assign(size=1 * (ratings.condition == "c2")), Plan(covariates=["size"]))
     assert [(each.a, each.b) for each in ours.contrasts] == [("c0", "c1")]
-    assert "can't separate" in ours.unavailable["contrasts.c0 against c2"]
+    assert "size changes only with the condition" in ours.unavailable["contrasts.c0 against c2"]
+    assert ours.model.omnibus is None
+    assert "can't be tested" in ours.unavailable["omnibus"]
+
+
+@pytest.mark.parametrize("model", ["pairs", "ordinal"])
+@pytest.mark.parametrize("unit", ["rater", "post"])
+def test_a_side_with_one_rater_or_post_borrows_no_variance(model, unit):
+    ratings = designs.rated(designs.layout(8, 10, 8))
+    ours = fit_conditions(ratings[(ratings.condition != "c2") | (ratings[unit] == 0)], model)
+    assert [(each.a, each.b) for each in ours.contrasts] == [("c0", "c1")]
+    assert f"c2 has only one {unit}" in ours.unavailable["contrasts.c0 against c2"]
+
+
+def test_a_constant_category_is_said_to_have_no_slope():
+    ours = analyse_scale(designs.rated(designs.layout(10, 10, 6)).assign(site="a"), Plan(covariates=["site"]))
+    assert "does not vary" in ours.unavailable["slopes.site"]
+    assert len(ours.contrasts) == len(ours.checks["ordinal"].contrasts) == 3
+
+
+def test_too_few_posts_are_counted_among_those_that_have_the_covariate():
+    ratings = designs.rated(designs.layout(8, 10, 8))
+    ours = analyse_scale(ratings.assign(age=ratings.rater.where(ratings.post < 2)), Plan(covariates=["age"]))
+    assert "too few posts (2)" in {each.code: each.message for each in ours.limits}["few_posts"]
 
 
 def test_a_pair_that_cannot_be_tested_stops_no_other():

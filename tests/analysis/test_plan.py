@@ -54,6 +54,19 @@ def test_covariates_adjust_the_model_and_an_unknown_one_is_warned_of(tmp_path):
     assert "empathy-covariates.csv" in build_report(results).files
 
 
+def test_a_covariate_with_no_values_is_left_out_and_takes_no_test_with_it(tmp_path):
+    store(rated(layout(8, 10, 6)), tmp_path, analysis={"covariates": ["post_position"]})
+    results = computed()
+    assert len(results.questions["empathy"].contrasts) == 3
+    assert "'post_position', but no post, participant or rating has a value" in warned(results)["unknown_covariate"]
+
+
+def test_an_unsettled_group_is_said_to_be_neither_different_nor_equivalent(tmp_path):
+    store(rated(layout(8, 10, 6)), tmp_path, analysis={"contrasts": [[["c0", "c1"], "c2"]], "margin": 0.05})
+    assert "The mean of c0 and c1 did not differ reliably from c2" in (text := found(computed()))
+    assert "Nor were they shown to be equivalent within the margin of 0.05 points" in text
+
+
 def test_a_factor_says_which_conditions_it_averages(tmp_path):
     levels = {"c0": {"source": "human"}} | {f"c{n}": {"source": "llm", "family": f"f{n}"} for n in (1, 2)}
     store(rated(layout(8, 10, 6)), tmp_path, levels)

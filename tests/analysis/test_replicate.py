@@ -101,10 +101,11 @@ def assert_r_agrees(folder, *model):
     assert {row["term"]: row["variance"] for row in theirs["variances"]} == pytest.approx(
         summary["variances"], abs=1e-4
     )
-    (omnibus,) = theirs["omnibus"]
-    for name, share in (("f", 2e-3), ("df1", 0), ("df2", 0.03), ("p", 0.01)):
-        own = summary["omnibus"][name]
-        assert pd.isna(omnibus[name]) if own is None else omnibus[name] == pytest.approx(own, rel=share)
+    assert len(theirs.get("omnibus", [])) == bool(summary["omnibus"])
+    for omnibus in theirs.get("omnibus", []):
+        for name, share in (("f", 2e-3), ("df1", 0), ("df2", 0.03), ("p", 0.01)):
+            own = summary["omnibus"][name]
+            assert pd.isna(omnibus[name]) if own is None else omnibus[name] == pytest.approx(own, rel=share)
     return ours, printed
 
 
@@ -156,6 +157,7 @@ def test_the_r_script_follows_the_plan(tmp_path, name):
     ours, printed = assert_r_agrees(tmp_path)
     assert ours["model"]["name"] == plan.get("model", "pairs")
     assert len(ours["contrasts"]) == len(plan.get("contrasts", range(3)))
+    assert ours["model"]["omnibus"]
     assert "No result" not in printed
 
 
@@ -172,11 +174,18 @@ def test_the_r_script_adjusts_for_covariates(tmp_path, model):
 
 
 def test_the_r_script_goes_on_after_a_pair_that_cannot_be_fitted(tmp_path):
-    rows = layout(10, 30, 8, kind="between")
-    store(rated(rows[(rows.condition == "c0") | (rows.rater < 3)], effects=EFFECTS), tmp_path)
+    rows = layout(10, 40, 8, 4, kind="between")
+    store(rated(rows[(rows.condition < "c2") | (rows.rater < 4)], effects=EFFECTS), tmp_path)
     ours, printed = assert_r_agrees(tmp_path)
-    assert len(ours["contrasts"]) == 2
-    assert "No result for c1 against c2: each condition has a single rater" in printed
+    assert [(each["a"], each["b"]) for each in ours["contrasts"]] == [("c0", "c1")]
+    assert "No result for c0 against c2: the condition c2 has only one rater" in printed
+    assert "No result for c2 against c3: each condition has a single rater" in printed
+
+
+def test_the_r_script_gives_the_smallest_holm_p_where_harken_does(tmp_path):
+    store(rated(layout(5, 4, 5, 6), effects=EFFECTS), tmp_path)
+    ours, printed = assert_r_agrees(tmp_path)
+    assert ours["model"]["omnibus"]["f"] is None
     assert "smallest Holm p" in printed
 
 
