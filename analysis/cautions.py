@@ -41,7 +41,10 @@ def cautions(data: StudyData, questions: Questions, model: str, unknown: Mapping
             message = f"analysis.{role}s names {name!r}, but no post, participant or rating has a value for it."
             unadjusted = " The results are not adjusted for it." if role == "covariate" else ""
             found.append(Caveat(f"unknown_{role}", message + unadjusted))
-    if (planned := data.study.spec.analysis.model) and planned != model:
+    planned = plan.registered_model(data.study)
+    has_plan = data.study.spec.analysis.model or data.study.versions.exists()
+    # Where `full` was registered only as the default of its day, the default's results show it beside their own.
+    if has_plan and model not in (planned, plan.model_of(data.study.spec)):
         message = f"The analysis plan names the model {planned}, but these results are from {model}. Report both."
         found.append(Caveat("unplanned_model", message))
     for key, question in questions.items():

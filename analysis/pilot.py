@@ -8,6 +8,7 @@ import numpy as np
 from analysis import plan, progress, variables
 from analysis.frames import StudyData
 from analysis.stats.base import NotEstimable
+from analysis.stats.design import ENOUGH_TO_GENERALISE, of_both_sides
 from analysis.stats.fitting import Fitted
 from analysis.stats.hypotheses import Pair, Sides, name_of
 from analysis.stats.model import Fits, fits_of
@@ -36,6 +37,7 @@ class Pilot:
     contrasts: dict[Sides, Variation]
     unavailable: dict[Sides, str]  # with the reason
     notes: list[str]
+    ratings: int = 0  # those that have every covariate
 
 
 def label(sides: Sides) -> str:
@@ -71,7 +73,7 @@ def measured(data: StudyData, question: str, wanted: Sequence[Sides], assumed: M
         contrasts[sides] = Variation(of_contrast(sides, pairs), fits.sample.of(weights).count("writer"), 1 / inverse)
     terms = dict.fromkeys((term for each in contrasts.values() for term in each.variances), 0.0)
     contrasts = {sides: _completed(each, terms) for sides, each in contrasts.items()}
-    return Pilot(contrasts, unavailable, list(dict.fromkeys(notes)))
+    return Pilot(contrasts, unavailable, list(dict.fromkeys(notes)), len(fits.sample.values))
 
 
 def _completed(found: Variation, terms: Mapping[str, float]) -> Variation:
@@ -85,12 +87,13 @@ def _of_pair(fits: Fits, pair: Pair, assumed: Mapping[str, float]) -> tuple[dict
     if unrated := [key for key in pair if key not in fits.sample.conditions]:
         raise NotEstimable(f"The condition {unrated[0]} has no ratings to use.")
     fitted, sample = fits.pairs.fit_of(*pair), fits.sample.of(pair)
-    found = _of_both_sides(fitted)
-    if fitted.posts_fixed and "response" not in found:
+    found = of_both_sides(fitted.fit.variances)
+    if fitted.posts_fixed and ("response" not in found or sample.count("response") < 2 * ENOUGH_TO_GENERALISE):
         raise NotEstimable("There are too few posts to show how a difference varies.")
     notes = []
-    if min(sample.count("rater"), sample.count("response" if fitted.posts_fixed else "post")) < SMALL_PILOT:
-        notes.append("So few raters or posts give only rough variances. Compare with Lee's, by leaving out the slug.")
+    units = ("rater", "response" if fitted.posts_fixed else "post")
+    if few := series(f"{unit}s" for unit in units if sample.count(unit) < SMALL_PILOT):
+        notes.append(f"So few {few} give only rough variances. Compare with Lee's, by leaving out the slug.")
     variances = _separated(found, fitted.left_out)
     if guessed := [name for name in variances if name not in found]:
         notes.append(f"This design could not measure {series(guessed)} apart, so Lee's proportions are assumed.")
@@ -117,15 +120,6 @@ def _cost_of_covariates(fitted: Fitted) -> float:
     with_each = covariance[0] - covariance[1]
     whole, shared = with_each[0] - with_each[1], with_each[-count:]
     return float(whole / (whole - shared @ np.linalg.solve(covariance[-count:, -count:], shared)))
-
-
-def _of_both_sides(fitted: Fitted) -> dict[str, float]:
-    """Where each side has its own variance, a study with sides of equal size depends only on their mean."""
-    variances: dict[str, float] = {}
-    for name, size in fitted.fit.variances.items():
-        term, _, side = name.partition("[")
-        variances[term] = variances.get(term, 0) + size / (2 if side else 1)
-    return variances
 
 
 def _separated(found: Mapping[str, float], left_out: Mapping[str, str]) -> dict[str, float]:

@@ -39,6 +39,11 @@ def preregistered_full(study: Study) -> bool:
     return study.versions.filter(number=1, default_model="full").exists()
 
 
+def registered_model(study: Study) -> ModelName:
+    """The one that the preregistration names."""
+    return study.spec.analysis.model or ("full" if preregistered_full(study) else DEFAULT_MODEL)
+
+
 def human_conditions(spec: StudySpec) -> list[str]:
     return spec.analysis.human or [condition.key for condition in spec.conditions if _is_human(condition)]
 

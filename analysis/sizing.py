@@ -200,7 +200,7 @@ def _with_own_variances(basis: Basis, data: StudyData, question: str, wanted: Se
         )
     missing = [f"This leaves out {some_of(names, 3)}. {reason}" for reason, names in reasons.items()]
     mark = "SIMULATED " if data.study.simulated else ""
-    source = f"{(data.ratings['question'] == question).sum():,} {mark}ratings of {question} in {data.study.slug}"
+    source = f"{pilot.ratings:,} {mark}ratings of {question} in {data.study.slug}"
     return replace(basis, contrasts=pilot.contrasts, source=source, notes=tuple(pilot.notes), caveats=tuple(missing))
 
 

@@ -108,7 +108,8 @@ read_design <- function(d, model) {
   if (nrow(d) - ncol(fixed) < 2) stop("there are too few ratings to fit the model")
   if (qr(fixed)$rank < ncol(fixed)) stop("the design can't separate the conditions from the covariates")
   spread <- sd(qr.resid(qr(fixed), d$value))
-  if (spread <= 1e-9 * max(1, abs(d$value))) stop("the answers do not vary within the conditions concerned")
+  if (spread <= 1e-9 * max(1, abs(d$value)))
+    stop("the answers do not vary within the conditions concerned, so no test is possible")
   for (unit in if (!model %in% POOLED) c("rater", if (posts_fixed) "response" else "post")) {
     alone <- sapply(split(d, d$condition), count, unit) == 1
     if (any(alone) && !all(alone)) stop(sprintf("the condition %s has only one %s", names(which(alone))[1], unit))

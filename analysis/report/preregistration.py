@@ -38,7 +38,7 @@ def preregistration_section(results: StudyResults) -> Iterator[Section]:
         f"Design. {' '.join(_design(results))}",
         f"Measures. {'; '.join(map(describing.question, spec.questions))}.",
         *(_recruitment_elsewhere(results) if elsewhere else _recruitment(spec)),
-        f"Analysis. Each scale question is analysed with {_MODELS[_registered_model(results)]}. "
+        f"Analysis. Each scale question is analysed with {_MODELS[plan.registered_model(study)]}. "
         f"The contrasts are {describing.contrasts(spec)}, tested two-sided at .05 with Satterthwaite's "
         "degrees of freedom and Holm's correction within each question."
         + (f" {_GROUPS}" if any(len(a) + len(b) > 2 for a, b in spec.analysis.sides) else "")
@@ -65,12 +65,6 @@ def preregistration_section(results: StudyResults) -> Iterator[Section]:
     yield Section(
         "preregistration", "Preregistration", [Paragraph(note, "note"), Passage("preregistration", paragraphs)]
     )
-
-
-def _registered_model(results: StudyResults) -> str:
-    """The plan's, whichever these results are from."""
-    study = results.study
-    return study.spec.analysis.model or ("full" if plan.preregistered_full(study) else plan.model_of(study.spec))
 
 
 def _design(results: StudyResults) -> Iterator[str]:

@@ -152,3 +152,12 @@ def _for_each_side(pair: Sample, term: Term) -> Iterator[Term]:
         return
     for key, rows in zip(pair.conditions, sides, strict=True):
         yield _on_rows(term, rows, f"{term.name}[{key}]", f'dummy(condition, "{key}")')
+
+
+def of_both_sides(variances: Mapping[str, float]) -> dict[str, float]:
+    """Where each side has its own variance, a study with sides of equal size depends only on their mean."""
+    merged: dict[str, float] = {}
+    for name, size in variances.items():
+        term, _, side = name.partition("[")
+        merged[term] = merged.get(term, 0) + size / (2 if side else 1)
+    return merged

@@ -168,6 +168,10 @@ def fit_conditions(
     pooled = fits.pooled if model in POOLED or len(keys) < 3 else reasons.attempt("variances", lambda: fits.pooled)
     variance = pooled.fit.total_variance if pooled else _variance_within_conditions(sample)
     contrasts = fits.contrasts(variance**0.5, reasons)
+    for a, b in pairs:
+        if absent := [key for key in (*members(a), *members(b)) if key not in keys]:
+            usable = " with a value of every covariate" if covariates else ""
+            reasons[f"contrasts.{name_of(a)} against {name_of(b)}"] = f"There are no ratings of {absent[0]}{usable}."
     if not (pooled or contrasts):
         raise NotEstimable(reasons["variances"])
     means = {key: reasons.attempt(f"means.{key}", fits.mean, key) for key in keys}

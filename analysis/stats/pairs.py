@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from analysis.stats.base import Floats, NotEstimable
+from analysis.stats.design import of_both_sides
 from analysis.stats.fitting import Fitted, Outcome, succeeded
 from analysis.stats.hypotheses import Estimate, FTest, Pair, Sides, estimate, members, smallest_holm, t_estimate
 from analysis.stats.sample import Sample
@@ -81,10 +82,9 @@ class PairMeans:
         sums: dict[str, float] = {}
         for (a, b), fitted in self.fits.items():
             share = -weights.get(a, 0) * weights.get(b, 0)
-            for name, size in fitted.fit.variances.items():
-                term, _, side = name.partition("[")
+            for term, size in of_both_sides(fitted.fit.variances).items():
                 if share > 0 or (share and term not in _SHARED_BY_CONDITIONS):
-                    sums[term] = sums.get(term, 0) + share * size / (2 if side else 1)
+                    sums[term] = sums.get(term, 0) + share * size
         return {term: max(size, 0.0) for term, size in sums.items()}
 
     def _over_columns(self, shares: Floats) -> Floats:

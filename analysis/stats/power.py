@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from analysis.stats.base import ALPHA, Floats
-from analysis.stats.design import ENOUGH_TO_GENERALISE
+from analysis.stats.design import ENOUGH_TO_GENERALISE, of_both_sides
 from analysis.stats.hypotheses import Pair, Sides, members
 
 Kind = Literal["within", "between", "rotated"]
@@ -134,7 +134,8 @@ class Prospect:
 
     @property
     def _all_variances(self) -> dict[str, float]:
-        return dict.fromkeys([*LEE_VARIANCES, "response", "writer", "writer:condition"], 0.0) | dict(self.variances)
+        absent = dict.fromkeys([*LEE_VARIANCES, "response", "writer", "writer:condition"], 0.0)
+        return absent | of_both_sides(self.variances)
 
     def _ratings(self, posts: int, people: int) -> float:
         """In one condition."""

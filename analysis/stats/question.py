@@ -118,7 +118,8 @@ def analyse_scale(
     layout = Layout([plan.factors.get(key, {}) for key in rated])
 
     with progress.step("the mixed model"):
-        main = results.attempt("model", fit_conditions, ratings, plan.model, rated, plan.contrasts, plan.covariates)
+        sides = wanted or plan.contrasts  # none at all would mean every pair
+        main = results.attempt("model", fit_conditions, ratings, plan.model, rated, sides, plan.covariates)
     if main:
         _add_inference(results, ratings, plan, main, _pairs_in(wanted))
         main = replace(main, contrasts=results.contrasts)

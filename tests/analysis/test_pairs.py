@@ -183,6 +183,13 @@ def test_a_side_with_one_rater_or_post_borrows_no_variance(model, unit):
     assert f"c2 has only one {unit}" in ours.unavailable["contrasts.c0 against c2"]
 
 
+def test_a_contrast_whose_condition_has_no_usable_ratings_gives_a_reason():
+    ratings = designs.rated(designs.layout(8, 10, 6))
+    assert "no ratings of c9" in fit_conditions(ratings, pairs=[("c9", "c0")]).unavailable["contrasts.c9 against c0"]
+    ours = analyse_scale(ratings.assign(age=ratings.rater.where(ratings.condition != "c2")), Plan(covariates=["age"]))
+    assert "no ratings of c2 with a value" in ours.unavailable["contrasts.c0 against c2"]
+
+
 def test_a_constant_category_is_said_to_have_no_slope():
     ours = analyse_scale(designs.rated(designs.layout(10, 10, 6)).assign(site="a"), Plan(covariates=["site"]))
     assert "does not vary" in ours.unavailable["slopes.site"]

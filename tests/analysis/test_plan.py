@@ -76,6 +76,14 @@ def test_a_factor_says_which_conditions_it_averages(tmp_path):
     assert 'source,all,llm,"c1, c2"' in build_report(results).files["empathy-levels.csv"].decode()
 
 
+def test_a_frozen_plan_that_names_no_model_is_held_to_the_default(tmp_path):
+    study = store(rated(layout(8, 10, 6)), tmp_path)
+    assert "unplanned_model" not in warned(computed("full"))
+    freeze(study)
+    assert "names the model pairs, but these results are from full" in warned(computed("full"))["unplanned_model"]
+    assert "unplanned_model" not in warned(computed())
+
+
 def test_the_plan_sets_the_model_and_another_is_warned_of(tmp_path):
     store(rated(layout(10, 20, 6), effects={"c2": -1}), tmp_path, analysis={"model": "ordinal", "margin": 0.5})
     results = computed()

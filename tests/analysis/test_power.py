@@ -227,3 +227,15 @@ def test_imported_ratings_show_their_own_design(tmp_path, kind):
     store(rated(layout(8, 12, 4, conditions=2, kind=kind)), tmp_path)
     design = command("power", "s", "--difference", "1", "--posts", "40", "--participants", "50")["design"]
     assert (design["kind"], design["posts_each"]) == (kind, 4)
+
+
+def test_variances_of_each_side_count_as_their_mean():
+    apart = {"rater[a]": 0.2, "rater[b]": 0.6, "residual[a]": 0.1, "residual[b]": 0.9}
+    assert Prospect(apart, 0.3, "between").standard_error(10, 40) == pytest.approx((2 * (0.4 / 20 + 0.5 / 200)) ** 0.5)
+
+
+def test_a_pilot_of_two_posts_is_too_small_to_size_a_study(tmp_path, capsys):
+    store(rated(layout(2, 12, 2)), tmp_path)
+    with pytest.raises(SystemExit):
+        command("power", "s", "--difference=0.3")
+    assert "too few posts" in capsys.readouterr().err

@@ -124,3 +124,10 @@ def test_a_wave_fills_although_it_is_larger_than_the_door_allows_from_one_addres
         monkeypatch.setattr(module, "MOST_NEWCOMERS", visits.BROWSERS)
     people, _ = rehearsed(draft(design={"participants": 20, "posts_per_participant": 1}))
     assert sum(state == "completed" for state, *_ in people) == 20
+
+
+@pytest.mark.django_db
+def test_a_rehearsal_names_a_mistyped_covariate(capsys):
+    add_posts(draft(questions=[EMPATHY], design={"participants": 4}, analysis={"covariates": ["wrods"]}), 6)
+    command("simulate", "s")
+    assert "analysis.covariates names 'wrods'" in capsys.readouterr().err

@@ -58,6 +58,10 @@ class Command(HarkenCommand):
                     from analysis.exports.files import export_to_folder
 
                     export_to_folder(rehearsal.study, out)
+        for each in results.warnings:
+            # A rehearsal is the last chance to put the plan right without an amendment.
+            if each.code in ("unknown_moderator", "unknown_covariate"):
+                self.warn(each.message)
         made_up = {"posts": rehearsal.made_up_posts, "responses": rehearsal.made_up_responses}
         lines = [
             f"SIMULATED: nobody below is real, and {slug} is unchanged.",
