@@ -63,8 +63,8 @@ def _about_the_model(found: ScaleResults) -> Iterator[str]:
         )
     if found.model.name == "ordinal":
         yield (
-            "Odds ratios are from the ordinal model, for a given post and rater. All that is in scale points, the "
-            "tests of groups, factors, moderators and equivalence, and the F test are from the linear model."
+            "Odds ratios are from the ordinal model, for a given post and rater. The linear model gives the "
+            "differences in points, the F test, and the tests of groups, factors, moderators and equivalence."
         )
 
 
@@ -126,10 +126,11 @@ def _many_contrasts(contrasts: list[Contrast]) -> Iterator[str]:
     same = [f"{each.a} and {each.b}" for each in contrasts if each.is_equivalent]
     if same:
         yield f"Equivalent within the declared margin: {'; '.join(same)}."
-    if unsettled := sum(not each.verdict and not each.is_equivalent for each in contrasts):
-        some = f"{unsettled} of the {len(contrasts)} pairs did not differ"
-        pairs = f"none of the {unsettled} pairs differed" if unsettled == len(contrasts) else some
-        yield f"After Holm's correction, {pairs} reliably. That does not show that they are equal."
+    if unsettled := [f"{each.a} and {each.b}" for each in contrasts if not each.verdict and not each.is_equivalent]:
+        some = f"{len(unsettled)} of the {len(contrasts)} pairs did not differ"
+        pairs = f"none of the {len(unsettled)} pairs differed" if len(unsettled) == len(contrasts) else some
+        which = f" ({'; '.join(unsettled)})" if len(unsettled) <= MOST_SPELLED_OUT else ""
+        yield f"After Holm's correction, {pairs} reliably{which}. That does not show that they are equal."
 
 
 def _gains(question: QuestionSpec, found: ScaleResults) -> Iterator[str]:

@@ -60,7 +60,7 @@ def _contrast(line: str) -> list[str | list[str]]:
     if len(sides) == 1:
         sides = re.split(r"[,;\s]+", re.sub(r"\s*\+\s*", "+", line))
     groups = [re.findall(r"[^+,;()\s]+", side) for side in sides]
-    if len(groups) != 2 or not all(groups):
+    if len(groups) != 2 or not all(groups) or any(side.strip() != side.strip().strip("+") for side in sides):
         raise ValueError(f"Give each line two sides, as in “a vs b” or “a + b vs c”. Correct this line: {line}")
     if repeated := [key for key in groups[0] if key in groups[1]]:
         raise ValueError(f"Keep {repeated[0]} on only one side of this line: {line}")

@@ -158,7 +158,9 @@ class PartForm(forms.Form):
         here = (*self.part.steps, *([] if self.index is None else [self.index]))
         for problem in error.__cause__.errors():
             rest = problem["loc"][len(here) :] if problem["loc"][: len(here)] == here else ()
-            path = ".".join(map(str, rest)) + "."
+            # A check across sections has no place of its own, and names the setting in its message.
+            named = advice_on(problem).partition(":")[0].removeprefix(".".join(map(str, here)) + ".")
+            path = (".".join(map(str, rest)) if problem["loc"] else named) + "."
             key = next((s.key for s in self.part.settings if path.startswith(f"{s.key}.")), None)
             advice = "Fill this in" if problem["type"] == "missing" and key else advice_on(problem)
             for setting in self.part.settings:

@@ -3,9 +3,10 @@
 from ratings.models import Wave
 from ratings.planning import arms_to_add, blocks_of, plan_arms
 from studies.coverage import describe_gaps, describe_unused, posts_of
-from studies.errors import counted
+from studies.errors import counted, some_of
 from studies.models import Study
 from studies.phrases import PHRASES
+from studies.spec.analysis import CATEGORIES, MEASURED
 from studies.spec.texts import WRITERS_TEXTS, Texts
 from studies.spec.waves import WaveSettings
 
@@ -65,6 +66,22 @@ def unspread(study: Study) -> list[str]:
     if name and not study.posts.filter(attributes__has_key=name).exists():
         return [f"design.spread_over names {name!r}, but no post has it, so posts are dealt without regard to it."]
     return []
+
+
+def unknown_variables(study: Study) -> list[str]:
+    """Once the plan is frozen, it takes an amendment to correct a mistyped name."""
+    plan, found = study.spec.analysis, []
+    for role, names, recorded in (("moderators", plan.moderators, ()), ("covariates", plan.covariates, MEASURED)):
+        known = [*recorded, *CATEGORIES, *study.spec.attribute_names]
+        for name in names or ():
+            # Prolific's demographics come only after the study.
+            expected = name in known or name.startswith("prolific.")
+            if not expected and not study.posts.filter(attributes__has_key=name).exists():
+                found.append(
+                    f"analysis.{role} names {name!r}, but no post or questionnaire has it, so the analysis will leave "
+                    f"it out. Name an attribute of the posts, or one of these: {some_of(known)}."
+                )
+    return found
 
 
 def _workload_too_large(wave: Wave, complete: bool) -> list[str]:

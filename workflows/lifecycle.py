@@ -96,7 +96,7 @@ def obstacles_to_opening(study: Study, accept_shortfall: bool = False) -> list[s
 def cautions(study: Study) -> list[str]:
     """What the researcher should know before the next opening."""
     found = [caution for wave in _next_waves(study) for caution in readiness.cautions(wave)]
-    return list(dict.fromkeys(found + readiness.unspread(study)))
+    return list(dict.fromkeys(found + readiness.unspread(study) + readiness.unknown_variables(study)))
 
 
 def text_flags(study: Study) -> list[str]:

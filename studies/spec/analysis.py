@@ -8,6 +8,9 @@ from studies.spec.base import Key, Section, Text, require_distinct
 
 Group = tuple[str, ...]  # the conditions on one side of a contrast
 DEFAULT_MODEL: Final = "pairs"
+# What Harken itself records of a rating. Only a covariate can be one of the measured.
+CATEGORIES = ("label", "cohort", "wave")
+MEASURED = ("words", "post_position", "response_position")
 
 
 class Analysis(Section):

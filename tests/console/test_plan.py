@@ -13,8 +13,9 @@ from studies.freezing import design_hash
 from studies.models import Study
 from tests.analysis.designs import one_erratic_condition
 from tests.analysis.stored import store
-from tests.support.factories import command, draft, opened
+from tests.support.factories import add_posts, command, draft, opened
 from tests.support.researcher import Researcher, finish_tasks
+from workflows import lifecycle
 
 CONDITIONS = [{"key": key} for key in ("gpt-4", "llama", "human")]
 PLAN = {
@@ -71,6 +72,7 @@ def test_a_group_can_be_written_in_several_ways(line):
     [
         ({"contrasts": "gpt-4, llama, human"}, "Give each line two sides"),
         ({"contrasts": "gpt-4 + llama"}, "Give each line two sides"),
+        ({"contrasts": "gpt-4 + vs human"}, "Give each line two sides"),
         ({"contrasts": "gpt-4 vs"}, "Give each line two sides"),
         ({"contrasts": "gpt-4 + llama vs llama"}, "Keep llama on only one side"),
         ({"contrasts": "gpt-4 + lama vs human"}, "“Planned contrasts”: there is no 'lama'"),
@@ -81,6 +83,19 @@ def test_a_group_can_be_written_in_several_ways(line):
 def test_a_mistake_in_the_plan_is_explained_and_saves_nothing(typed, advice):
     assert advice in form(analysis=PLAN).press("Save", **typed).text
     assert plan() == PLAN
+
+
+@pytest.mark.django_db
+def test_an_unknown_condition_is_marked_at_its_field():
+    assert form().press("Save", contrasts="lama vs human").page.select_one("#id_contrasts")["aria-invalid"] == "true"
+
+
+@pytest.mark.django_db
+def test_a_mistyped_covariate_is_named_before_the_design_is_frozen():
+    analysis = {"covariates": ["wrods", "words", "prolific.age", "demographics.age"], "moderators": ["words"]}
+    study = add_posts(draft(conditions=CONDITIONS, demographics=True, analysis=analysis), 12)
+    named = [each.split(",")[0] for each in lifecycle.cautions(study) if each.startswith("analysis.")]
+    assert named == ["analysis.moderators names 'words'", "analysis.covariates names 'wrods'"]
 
 
 @pytest.mark.django_db

@@ -71,7 +71,7 @@ class Command(HarkenCommand):
 
 
 def _basis(study: Study | None, options: dict[str, Any]) -> sizing.Basis:
-    sides = [[key.strip() for key in side.split(",")] for side in options["contrast"] or ()]
+    sides = [[key.strip() for key in side.replace("+", ",").split(",")] for side in options["contrast"] or ()]
     chosen = (sides[0], sides[1]) if sides else None
     basis = sizing.basis_of(study, options["question"], options["difference"], chosen)
     flags = {"kind": options["design"], "conditions": options["conditions"], "posts_each": options["posts_each"]}
