@@ -111,7 +111,7 @@ is_ordinal <- function(values) distinct(values) <= 15 && all(values == round(val
 fit_ordinal <- function(linear) {
   ranges <- sapply(split(linear$d$value, linear$d$condition), range)
   if (max(ranges[1, ]) >= min(ranges[2, ]))
-    stop("one condition's answers are never above the other's, so the odds ratio is endless")
+    stop("one condition's answers are never above the other's, so the odds ratio is infinite")
   if (ncol(linear$covariates)) linear$covariates <- scale(linear$covariates)
   # clmm keeps its terms in the given order only if those with most levels come first.
   terms <- linear$terms[order(-vapply(linear$terms, distinct, 1))]

@@ -44,20 +44,16 @@ def assert_same_shares(ours, theirs, within):
 
 
 @pytest.mark.parametrize("name", ["welivita2024", "lee2024_study2"])
-def test_every_published_pair_converges_and_equals_clmm_where_that_does(published, name):
+def test_every_published_pair_converges_to_the_optimum_of_clmms_likelihood(published, name):
     ratings, reference = ratings_of(published, name).query("question == 'empathy'"), expected(f"{name}_ordinal")
     model = fitted(ratings)
     assert not model.unavailable
     for ours, theirs in zip(model.contrasts, reference["empathy"]["contrasts"], strict=True):
         assert (ours.a, ours.b, ours.unit) == (theirs["a"], theirs["b"], "log odds")
         assert terms(ours.formula) == terms(f"value ~ condition + {reference['empathy']['terms']}")
-        if theirs.get("failed"):
-            # The linear model is the only witness.
-            assert ours.estimate / ours.se == pytest.approx(ours.in_points.estimate / ours.in_points.se, 0.05, 0.3)
-        else:
-            assert_same(model, ours, theirs)
-            assert ours.variances == pytest.approx(theirs["variances"], abs=1e-3)
-            assert own_fit(model, ours).thresholds == pytest.approx(theirs["thresholds"], abs=1e-3)
+        assert_same(model, ours, theirs)
+        assert ours.variances == pytest.approx(theirs["variances"], abs=1e-3)
+        assert own_fit(model, ours).thresholds == pytest.approx(theirs["thresholds"], abs=1e-3)
     assert_same_shares(model.summary.predicted.shares, observed_shares(ratings), within=0.04)
 
 
