@@ -46,7 +46,11 @@ pair_tests <- function(d, pairs) {
       return(sandwich_estimate(differences, weights))
     }
     fit <- own_fit(c(a, b))
-    test_row(fit, means_row(fit, ifelse(levels(fit$d$condition) == a, 1, -1)))
+    found <- test_row(fit, means_row(fit, ifelse(levels(fit$d$condition) == a, 1, -1)))
+    # Where one side has fewer posts, Satterthwaite's figure can be far too high, so their number bounds it.
+    posts <- sapply(split(fit$d, fit$d$condition), count, "post")
+    is_bounded <- any(startsWith(names(fit$variances), "post:condition[")) && max(posts) > UNEQUAL * min(posts)
+    t_estimate(found$estimate, found$se, min(found$df, if (is_bounded) min(posts) - 1))
   }
 
   omnibus <- function() {

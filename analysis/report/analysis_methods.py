@@ -61,6 +61,8 @@ def _beyond_pairs(found: ScaleResults) -> Iterator[str]:
     own = found.model.name not in POOLED
     if any("[" in name for each in found.contrasts for name in each.variances or ()):
         yield "Where the two sides of a pair differed in size by more than a tenth, each had its own variances."
+    if any(name.startswith("post:condition[") for each in found.contrasts for name in each.variances or ()):
+        yield "If one side had fewer posts, the degrees of freedom were at most their number less one."
     if found.model.name == "ordinal":
         yield (
             "The ordinal tests took their degrees of freedom from the linear mixed model with the same terms, "

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from analysis.stats.base import Floats, NotEstimable
-from analysis.stats.design import of_both_sides
+from analysis.stats.design import UNEQUAL, of_both_sides
 from analysis.stats.fitting import Fitted, Outcome, succeeded
 from analysis.stats.hypotheses import Estimate, FTest, Pair, Sides, estimate, members, smallest_holm, t_estimate
 from analysis.stats.sample import Sample
@@ -41,9 +41,11 @@ class PairMeans:
     def estimate(self, weights: Floats) -> Estimate:
         used = np.flatnonzero(np.abs(weights) > 1e-9)
         if len(used) == 2:
-            fit = self.fit_of(*(self.conditions[number] for number in used)).fit
+            pair = [self.conditions[number] for number in used]
+            fit = self.fit_of(*pair).fit
             found = estimate(fit, _difference(len(fit.coefficients)))
-            return t_estimate(found.estimate * weights[used[0]], found.se * abs(weights[used[0]]), found.df)
+            df = min(found.df, self._most_df(pair, fit.variances))
+            return t_estimate(found.estimate * weights[used[0]], found.se * abs(weights[used[0]]), df)
         above, below = np.maximum(weights, 0), np.maximum(-weights, 0)
         shares = np.outer(above, below) / above.sum()
         over_columns = self._over_columns(shares)
@@ -86,6 +88,16 @@ class PairMeans:
                 if share > 0 or (share and term not in _SHARED_BY_CONDITIONS):
                     sums[term] = sums.get(term, 0) + share * size
         return {term: max(size, 0.0) for term, size in sums.items()}
+
+    def _most_df(self, pair: Sequence[str], terms: Iterable[str]) -> float:
+        """If the side with fewer posts happens to vary little, Satterthwaite's figure soars just as the error shrinks.
+
+        With 5 posts against 8, that gave 7% false positives. This is the classic cautious bound for Welch's test.
+        """
+        if not any(name.startswith("post:condition[") for name in terms):
+            return np.inf
+        fewer, more = sorted(self._sample.of([key]).count("post") for key in pair)
+        return fewer - 1 if more > UNEQUAL * fewer else np.inf
 
     def _over_columns(self, shares: Floats) -> Floats:
         """From the weight of each difference, row minus column, to the weights of the sandwich's columns."""

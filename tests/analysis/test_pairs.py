@@ -107,6 +107,12 @@ def test_unequal_arms_get_welchs_test():
     assert ours.variances == pytest.approx({f"residual[c{n}]": arm.var(ddof=1) for n, arm in enumerate(arms)}, 1e-3)
 
 
+def test_a_side_with_fewer_posts_bounds_the_degrees_of_freedom():
+    ratings = designs.rated(designs.layout(8, 30, 8, conditions=2), {"rater": 0.5, "residual": 1})
+    assert fit_conditions(ratings).contrasts[0].df > 4
+    assert fit_conditions(ratings[(ratings.condition == "c0") | (ratings.post < 5)]).contrasts[0].df == 4
+
+
 def test_the_omnibus_test_of_unequal_arms_is_near_welchs():
     ratings, arms = one_rating_a_person((60, 20, 30), (0.3, 0.6, 0.2))
     assert fit_conditions(ratings).summary.omnibus.p == pytest.approx(anova_oneway(arms).pvalue, rel=0.05)

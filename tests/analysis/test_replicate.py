@@ -138,6 +138,7 @@ DESIGNS = {
     "missing cells": (CASES["missing_cells"][0], GROUPED),
     "arms of 3 to 1": (unequal_arms, GROUPED),
     "one rating a person": (lambda: unequal_arms(each=1), {}),
+    "fewer posts on one side": (lambda: within().query("condition != 'c2' or post < 6"), GROUPED),
     "repeated writers": (repeated_writers, GROUPED),
     "few posts": (few_posts, GROUPED),
     "two groups": (lambda: within(4), {"contrasts": [[["c0", "c3"], ["c1", "c2"]], ["c1", "c0"]]}),
