@@ -18,8 +18,10 @@ import time
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from math import inf
 from pathlib import Path
 from random import Random
+from statistics import median
 
 import tomli_w
 
@@ -27,6 +29,7 @@ from benchmarks import made_up_posts
 
 HERE = Path(__file__).resolve().parents[1]
 PATIENCE = 2  # the released version is stopped once it has taken this many times as long
+ROUNDS = 5  # for the small study, whose commands take so few seconds that one run says little
 POSTS_EACH, QUESTIONS = 10, ("empathy", "appropriateness")
 COMMANDS = {
     "analyse": ["analyse", "s"],
@@ -111,7 +114,16 @@ def prepare(size, released, folder):
     return ours, theirs
 
 
-def measure(size, released, warm_up=False):
+def side_by_side(arguments, ours, released, theirs, rounds):
+    """The median seconds of this version and of the released one, which is infinite where it was stopped."""
+    now, before = [], []
+    for _ in range(rounds):
+        now.append(harken(HERE, ours, *arguments))
+        before.append(harken(released, theirs, *arguments, limit=PATIENCE * now[-1]) or inf)
+    return median(now), median(before)
+
+
+def measure(size, released, rounds=1, warm_up=False):
     """Prints a row for each command, and returns this version's seconds."""
     seconds = {}
     with tempfile.TemporaryDirectory() as name:
@@ -119,9 +131,9 @@ def measure(size, released, warm_up=False):
         for checkout, folder in ((HERE, ours), (released, theirs)) if warm_up else ():
             harken(checkout, folder, *COMMANDS["analyse --report"])  # compiles the modules and finds the fonts
         for title, arguments in COMMANDS.items():
-            now = seconds[title] = harken(HERE, ours, *arguments)
-            finished = harken(released, theirs, *arguments, limit=PATIENCE * now)
-            before, bound = (finished, "") if finished else (PATIENCE * now, "more than ")
+            now, before = side_by_side(arguments, ours, released, theirs, rounds)
+            seconds[title] = now
+            before, bound = (before, "") if before < inf else (PATIENCE * now, "more than ")
             print(f"| {size} | `{title}` | {now:.1f} | {bound}{before:.1f} | {bound}{before / now:.2f} |", flush=True)
     return seconds
 
@@ -131,7 +143,7 @@ def main(released, posts=120):
         sys.exit(f"Give a checkout of the released version, and at least {POSTS_EACH} posts.")
     raters = round(posts * 202 / 120)
     print("| Study | Command | This version, s | Released, s | Released over this |\n" + "|---" * 5 + "|")
-    small = measure(Size(posts, raters, 3), released, warm_up=True)
+    small = measure(Size(posts, raters, 3), released, ROUNDS, warm_up=True)
     large = measure(Size(10 * posts, 10 * raters, 3), released)
     measure(Size(posts, raters, 20), released)
     print("\n| Command | Ten times the data takes, times as long |\n|---|---|")
