@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
+from joblib import parallel_config
 
 from analysis.stats.fitting import fit_one
 from analysis.stats.model import fit_conditions
@@ -36,7 +37,8 @@ R_START = 5  # seconds allowed on top, for R to load and read
 def fit_here(file, model):
     ratings = pd.read_csv(file)
     started = time.process_time()
-    found = fit_conditions(ratings, model)
+    with parallel_config("sequential"):  # this clock would miss the work of other processes
+        found = fit_conditions(ratings, model)
     seconds, sample = time.process_time() - started, found.fits.sample
     fits = [{"conditions": sample.conditions, "formula": found.summary.formula}]
     for count in (1, 2) if model == "pairs" else ():
