@@ -191,8 +191,10 @@ def test_the_r_script_gives_the_smallest_holm_p_where_harken_does(tmp_path):
 
 
 def test_the_r_script_says_when_lme4_cannot_fit_a_pair(tmp_path):
-    ratings = unequal_arms(each=1)
+    # The constant arm is smaller than both others. With equal sides there is one residual, which lme4 can fit.
+    ratings = unequal_arms(each=1).query("condition != 'c2' or rater < 18")
     store(ratings.assign(value=ratings.value.where(ratings.condition != "c2", 5)), tmp_path)
     printed, theirs = replicate(tmp_path)
-    assert "No result for c0 against c2: one condition's answers are all the same" in printed
+    for other in ("c0", "c1"):
+        assert f"No result for {other} against c2: one condition's answers are all the same" in printed
     assert [(row["a"], row["b"]) for row in theirs["contrasts"]] == [("c0", "c1")]

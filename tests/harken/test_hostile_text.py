@@ -78,7 +78,7 @@ def design(typed):
             "attention": [check("attention")],
         },
         design={"posts_per_participant": 3, "participants": 4, "show_attributes": ["mood"]},
-        analysis={"moderators": ["mood"]},
+        analysis={"moderators": ["mood"], "covariates": ["words", typed("covariates")]},
         waves=[{"key": "main"}, {"key": "experts", "entry": "invitation"}],
         prolific={"completion_code": "C0DE1234", **each("name", "description")},
     )

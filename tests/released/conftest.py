@@ -61,6 +61,15 @@ def restored(release, new_database, django_db_setup, django_db_blocker):
     return name
 
 
+@pytest.fixture(scope="session")
+def empty(new_database, django_db_setup, django_db_blocker):
+    """A new installation. Its ids start at 1, whereas PostgreSQL's usual test database counts on from earlier tests."""
+    name = new_database()
+    with django_db_blocker.unblock(), stores.switched_to(name):
+        call_command("migrate", verbosity=0)
+    return name
+
+
 @pytest.fixture
 def store(release, request, new_database, db, tmp_path, monkeypatch):
     """The test works in a folder of its own, on a copy of the upgraded store or of the one that it names."""

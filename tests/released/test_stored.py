@@ -49,7 +49,8 @@ def test_the_exports_and_frozen_hashes_are_the_released_ones(release, store, out
         assert_frozen_as_released(release, slug)
 
 
-def test_a_bundle_is_imported_whole(release, outputs, tmp_path):
+@pytest.mark.parametrize("store", ["empty"], indirect=True)
+def test_a_bundle_is_imported_whole(release, store, outputs, tmp_path):
     for slug in ("support", "earlier"):
         succeed("import_bundle", outputs / slug)
         assert_frozen_as_released(release, slug)
