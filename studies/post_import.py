@@ -131,7 +131,7 @@ class _Merger:
             self._refuse(found, f"there is no post {key} yet. Name its text's column with --text-column")
         elif post is None and not self._can_change:
             self._refuse(found, f"post {key} is new, but participants have seen this study's posts")
-        elif post and found.text.shown and not _same(found.text, post.text):
+        elif post and found.text.shown and not found.is_opening and not _same(found.text, post.text):
             cause = "was redacted since" if key in self._redacted else "already has a different text"
             again = ", or start again with --replace" if post.pk else ""
             self._refuse(found, f"post {key} {cause}. Give this one its own id{again}")

@@ -1,11 +1,21 @@
 """Users' text as safe HTML. Raw HTML in it is always shown as text."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+import regex
+from django.utils.html import linebreaks
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-# Only rules that keep every word in view, and none that load or link to anything.
+# A word, a number, or any other sign that is not Markdown's own. In scripts without letter case each letter counts alone,
+# since emphasis there often starts or ends without a space.
+_PIECE = regex.compile(r"[\p{Lu}\p{Ll}\p{Lt}\p{N}]+|[^\s*_`\\#>+.)-]")
+DEEPEST = 10  # about five lists within each other; beyond it a phone has no room left for the words
+HIGHEST_ITEM = 99  # a longer number sticks out of the list's margin
+
+# No rule loads or links to anything.
 _RESPONSES = MarkdownIt("zero", {"breaks": True}).enable(
     ["list", "emphasis", "newline", "blockquote", "heading", "backticks", "escape"]
 )
@@ -16,8 +26,11 @@ for _parser in (_RESPONSES, _RESEARCHER):
 
 
 @lru_cache(maxsize=2048)
-def response_html(text: str) -> SafeString:
-    tokens = _RESPONSES.parse(text)
+def response_html(text: str, formatting: str = "markdown") -> SafeString:
+    """Where Markdown would change, join or drop a word or a number, the text is shown plainly."""
+    tokens = _RESPONSES.parse(text) if formatting == "markdown" else []
+    if not tokens or not _shows_all_of(text, tokens):
+        return SafeString(linebreaks(text.strip(), autoescape=True))
     for token in tokens:
         # A response's headings must not enter the page's outline.
         if token.type in ("heading_open", "heading_close"):
@@ -34,3 +47,24 @@ def researcher_html(text: str) -> SafeString:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h2"
     return SafeString(_RESEARCHER.renderer.render(tokens, _RESEARCHER.options, {}))
+
+
+def _shows_all_of(text: str, tokens: list[Token]) -> bool:
+    fits = all(token.level <= DEEPEST for token in tokens)
+    return fits and _PIECE.findall("".join(_as_read(tokens))) == _PIECE.findall(text)
+
+
+def _as_read(tokens: Iterable[Token]) -> Iterator[str]:
+    """What a browser shows, with the numbers that it gives to a list's items."""
+    numbers: list[int | None] = []
+    for token in tokens:
+        if token.type.endswith("list_open"):
+            numbers.append(int(token.attrs.get("start", 1)) if token.tag == "ol" else None)
+        elif token.type.endswith("list_close"):
+            numbers.pop()
+        elif token.type == "list_item_open" and (number := numbers[-1]) is not None:
+            yield f" {number} " if number <= HIGHEST_ITEM else " "
+            numbers[-1] = number + 1
+        for part in token.children or ():
+            yield " " if part.tag == "br" else part.content
+        yield " "

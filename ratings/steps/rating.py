@@ -51,7 +51,7 @@ class _AboutResponses(Step):
         response = self.assignments[0].response
         return {
             "shown": self.shown,
-            "post": None if response.turns else response.post,
+            "post": None if all(shown.turns for shown in self.shown) else response.post,
             "attributes": shown_attributes(self.spec, response.post),
             "total": self.page_count(),
         }

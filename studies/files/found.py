@@ -31,6 +31,7 @@ class FoundPost:
     text: Text  # empty in a file that only adds responses
     attributes: dict[str, str]
     responses: Sequence[FoundResponse]
+    is_opening: bool = False  # the text is only the start of one of the post's whole conversations
 
     @property
     def place(self) -> str:

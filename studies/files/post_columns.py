@@ -56,6 +56,7 @@ class PostColumns:
     def __init__(self, table: Table, spec: StudySpec, options: PostOptions) -> None:
         self.table = table
         self.conditions = Names("condition", (condition.key for condition in spec.conditions), options.renames)
+        self.uploaded = [condition.key for condition in spec.conditions if condition.source == "upload"]
         self.roles: dict[int, str] = {}
         self._spec, self._bookkeeping = spec, tools.bookkeeping(table)
         require_known_targets(options.renames, self.conditions)
@@ -63,7 +64,7 @@ class PostColumns:
         self._find_conditions(options.pattern)
         self.parent = self._find_comments()
         self._find_post()
-        self._find_response()
+        self._find_response(options.conversations == "whole")
         self._find_turns()
         self._sort_the_rest()
 
@@ -164,7 +165,7 @@ class PostColumns:
         if self["text"] is None or not dialogues.holds_messages(self.table, self.having("text")[0]):
             self._pick_named("title", ("title", "post_title", "question_title"))
 
-    def _find_response(self) -> None:
+    def _find_response(self, rated_whole: bool) -> None:
         tiers = known.RESPONSE_NAMES[: 1 if self.by_condition else 3 if self.table.columns_named(["mr"]) else 2]
         self._pick("response", ([c for c in self._free(names) if not self._is_count(c)] for names in tiers))
         if self["text"] is None and not (self["id"] is not None and self.has_responses):
@@ -176,16 +177,21 @@ class PostColumns:
                     + self.table.describe_columns()
                 )
         if (response := self["response"]) is None:
+            if rated_whole and not self.by_condition and len(self.uploaded) > 1:
+                self._find_condition()
             return
-        self._pick_named("condition", ["condition"])
-        systems = self._free(known.SYSTEM_NAMES)
-        self._pick("condition", [[c for c in systems if known.names_conditions(self.table, c, self.conditions)]])
-        if sum(condition.source == "upload" for condition in self._spec.conditions) != 1:
-            self._pick("condition", [systems[:1]])
+        self._find_condition()
         self._pick_named("response_id", known.RESPONSE_ID_NAMES)
         self._pick_named("writer", ("writer", "response_author", "therapist_name"), ["therapist_info"])
         if self.table.tool == crowd_work.MTURK and self.table.header[response].lower().startswith("answer"):
             self._pick("writer", [self.table.columns_named(["worker_id"])[:1]])
+
+    def _find_condition(self) -> None:
+        self._pick_named("condition", ["condition"])
+        systems = self._free(known.SYSTEM_NAMES)
+        self._pick("condition", [[c for c in systems if known.names_conditions(self.table, c, self.conditions)]])
+        if len(self.uploaded) != 1:
+            self._pick("condition", [systems[:1]])
 
     def _is_count(self, column: int) -> bool:
         cells = {known.clean_id(row[column]) for row in self.table.first_rows} - {""}

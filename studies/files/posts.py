@@ -4,7 +4,7 @@ import hashlib
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from studies import conversations
 from studies.conversations import Turn
@@ -46,18 +46,19 @@ class PostReader:
         # "Domain" is stored as the "domain" that the study names.
         wanted = {found[0]: name for name in spec.post_attributes if (found := table.columns_titled(name))}
         self._attributes = {column: wanted.get(column, table.fields[column]) for column in columns.having("attribute")}
-        self._uploaded = [condition.key for condition in spec.conditions if condition.source == "upload"]
+        self._uploaded = columns.uploaded
         self._by_turn = "text" in self._at and bool({"turn", "speaker"} & set(self._at))
         self._messages = "text" in self._at and dialogues.holds_messages(table, self._at["text"])
         # With one condition and a file of transcripts alone, there is nothing else that could be rated.
         nothing_else = len(spec.conditions) == len(self._uploaded) == 1 and not self._has_responses
         by_default = nothing_else and not (options.conversations or self._by_turn or self._messages)
-        self._whole = options.conversations == "whole" or by_default
+        self._asked_for_whole = options.conversations == "whole"
+        self._whole = self._asked_for_whole or by_default
         texts = [*columns.having("text"), *columns.having("response"), *self._by_condition]
         source = ("as asked", cleaning.fully_cleaned) if options.clean else cleaning.source_cleaner(table, texts)
         self._source, self._clean = source or ("", str)
         self._per_turn: set[str] = set()
-        self._cleaned = self._marked_up = self._conversations = self._unplaced = 0
+        self._cleaned = self._marked_up = self._conversations = self._as_text = self._unplaced = 0
 
     def posts(self) -> Iterator[FoundPost]:
         for rows in self._grouped() if self._by_turn else ([row] for row in self._rows()):
@@ -94,6 +95,13 @@ class PostReader:
             notes.append("Each whole conversation is the thing rated (see --conversations).")
         elif self._conversations and not self._has_responses:
             notes.append("A conversation's post ends at the seeker's last turn (see --conversations).")
+        elif self._asked_for_whole:
+            notes.append(
+                "No text here is a conversation, so none is rated as one. A transcript needs lines that start with "
+                "Seeker: and Supporter: (see --conversations)."
+            )
+        if self._as_text:
+            notes.append(f"Kept {counted(self._as_text, 'transcript')} as an ordinary response (see --conversations).")
         if self._per_turn:
             notes.append(f"Not stored where it changes within a conversation: {some_of(sorted(self._per_turn))}.")
         if self._unplaced:
@@ -119,7 +127,8 @@ class PostReader:
     def _grouped(self) -> Iterator[list[Row]]:
         talks = defaultdict(list)
         for row in self._rows():
-            talks[clean_id(row[self._at.get("id")])].append(row)
+            condition = row[self._at.get("condition")] if self._whole else ""
+            talks[clean_id(row[self._at.get("id")]), condition].append(row)
         return iter(talks.values())
 
     def _post(self, rows: list[Row]) -> FoundPost:
@@ -136,7 +145,12 @@ class PostReader:
                 self._per_turn.add(title)
             elif values:
                 attributes[title] = sys.intern(self._short(row, column, self._clean(values.pop())))
-        return FoundPost(self.table.name, row.number, key, text, attributes, (*self._responses(row), *responses))
+        # Conditions may open differently on one post. Its text is not shown, so any one opening stands for it.
+        is_opening = self._whole and bool(responses) and len(self._uploaded) > 1
+        responses = [*self._responses(row), *responses]
+        if not text.shown and (talks := [each.text.turns for each in responses if each.text.turns]):
+            text, is_opening = self._opening(talks[0]), True
+        return FoundPost(self.table.name, row.number, key, text, attributes, tuple(responses), is_opening)
 
     def _post_and_reply(self, rows: list[Row]) -> tuple[Text, list[FoundResponse]]:
         row, at = rows[0], self._at
@@ -160,8 +174,9 @@ class PostReader:
             raise _LeftOut("it has no message from the user who seeks help")
         self._conversations += 1
         if self._whole:
-            whole = FoundResponse(self._only_upload(row), self._transcript(row, turns))
-            return self._transcript(row, conversations.opening(turns)), [whole]
+            condition = self._only_upload(row) if "response" in self._at else self._condition(row)
+            whole = FoundResponse(condition, self._transcript(row, self._at["text"], turns))
+            return self._transcript(row, self._at["text"], conversations.opening(turns)), [whole]
         replies = []
         if not self._has_responses or self._messages:
             turns, reply = conversations.split_last_reply(turns)
@@ -171,12 +186,17 @@ class PostReader:
                 replies.append(FoundResponse(condition, self._text(row, self._at["text"], reply)))
         if all(turn["speaker"] == "seeker" for turn in turns):
             return self._text(row, self._at["text"], "\n\n".join(turn["text"] for turn in turns)), replies
-        return self._transcript(row, turns), replies
+        return self._transcript(row, self._at["text"], turns), replies
 
-    def _transcript(self, row: Row, turns: list[Turn]) -> Text:
+    def _transcript(self, row: Row, column: int, turns: list[Turn]) -> Text:
         clean = [Turn(speaker=turn["speaker"], text=self._clean(storable(turn["text"]))) for turn in turns]
-        text = self._text(row, self._at["text"], conversations.transcript(turns), conversations.transcript(clean))
+        text = self._text(row, column, conversations.transcript(turns), conversations.transcript(clean))
         return Text(text.shown, text.raw, clean)
+
+    @staticmethod
+    def _opening(turns: Sequence[Turn]) -> Text:
+        opening = conversations.opening(list(turns))
+        return Text(conversations.transcript(opening).encode(), b"", opening)
 
     def _responses(self, row: Row) -> Iterator[FoundResponse]:
         at = self._at
@@ -189,7 +209,11 @@ class PostReader:
 
     def _replies(self, row: Row, column: int) -> Iterator[Text]:
         """A cell holds one response or, from JSON, a list of them."""
-        for item in dialogues.list_in(row[column]) or [row[column]]:
+        items = dialogues.list_in(row[column]) or [row[column]]
+        if self._whole and conversations.is_message(items[0]):
+            yield self._rated_whole(row, column, dialogues.turns_of_messages(row[column]))
+            return
+        for item in items:
             if isinstance(item, dict):
                 item = next((item[key] for key in ("text", "body", "content", "response") if key in item), item)
             if not isinstance(item, str | None):
@@ -198,10 +222,22 @@ class PostReader:
                 continue
             if _REMOVED.fullmatch(reply):
                 self._set_aside(row, f"the response in {self.table.header[column]!r} reads {reply}")
+            elif self._whole and (turns := conversations.turns_in(reply)):
+                yield self._rated_whole(row, column, turns)
             elif (text := self._text(row, column, reply)).shown:
+                self._as_text += bool(conversations.turns_in(reply))
                 yield text
             else:
                 self._set_aside(row, f"the response in {self.table.header[column]!r} is nothing but markup")
+
+    def _rated_whole(self, row: Row, column: int, turns: list[Turn]) -> Text:
+        if not any(turn["speaker"] == "seeker" for turn in turns):
+            raise _BadRow(
+                f"{self.table.place(row, column)}: this conversation has no message from the user who seeks help. "
+                "Correct it, or leave the cell empty."
+            )
+        self._conversations += 1
+        return self._transcript(row, column, turns)
 
     def _text(self, row: Row, column: int | None, raw: str, clean: str | None = None) -> Text:
         if row[column].startswith("["):  # a list in a cell can spell any character

@@ -32,6 +32,7 @@ class Design(Workload):
     kind: Literal["within", "between", "rotated"] = "within"
     page: Literal["post", "response"] = "post"
     order: Literal["random", "balanced"] = "random"
+    formatting: Literal["markdown", "plain"] = "markdown"
     spread_over: Text | None = None
     blocks: list[int] | str | None = None
     sample_posts: Count | None = None

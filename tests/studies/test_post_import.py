@@ -156,6 +156,43 @@ def test_a_whole_conversation_is_rated_when_nothing_else_could_be():
     assert (study.responses.get().text, len(study.responses.get().turns)) == (TALK, 4)
 
 
+OTHER_TALK = "Seeker: What a day.\nSupporter: Tell me."
+OTHER_MESSAGES = '[{"role": "user", "content": "What a day."}, {"role": "assistant", "content": "Tell me."}]'
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["id", "condition", "text"], [1, "alpha", TALK], [1, "beta", OTHER_TALK]],
+        [["id", "model", "conversation"], [1, "alpha", TALK], [1, "beta", OTHER_TALK]],
+        [["id", "alpha", "beta"], [1, TALK, OTHER_TALK]],
+        [["id", "text", "alpha", "beta"], [1, "A bad day", TALK, OTHER_MESSAGES]],
+        [["id", "text", "condition", "response"], [1, "Bad", "alpha", TALK], [1, "Bad", "beta", OTHER_TALK]],
+        [
+            ["id", "condition", "turn", "speaker", "text"],
+            *(
+                [1, key, number, *line.split(": ")]
+                for key, talk in (("alpha", TALK), ("beta", OTHER_TALK))
+                for number, line in enumerate(talk.splitlines(), 1)
+            ),
+        ],
+    ],
+)
+def test_whole_conversations_can_be_rated_under_two_conditions(rows):
+    study = draft()
+    for _ in range(2):
+        load(study, rows, conversations="whole")
+        assert cells(study) == {("1", "alpha", TALK), ("1", "beta", OTHER_TALK)}
+        assert sorted(len(response.turns) for response in study.responses.all()) == [2, 4]
+
+
+def test_the_import_says_when_the_setting_for_conversations_and_the_file_disagree():
+    study, header = draft(), ["id", "text", "alpha", "beta"]
+    assert "Kept 2 transcripts as" in " ".join(load(study, [header, [1, "Bad", TALK, OTHER_TALK]]).notes)
+    notes = load(study, [header, [2, "Worse", "Oh.", "Oh no."]], conversations="whole").notes
+    assert "No text here is a conversation" in " ".join(notes)
+
+
 def test_an_open_study_takes_no_more_posts():
     with pytest.raises(UserError, match="frozen"):
         load(opened(), "id,text\n9,late\n")
