@@ -24,11 +24,16 @@ def checks_of(participant: Participant, kind: str) -> list[dict[str, int]]:
     return [check for check in participant.checks if check["kind"] == kind]
 
 
-def judge_attention(participant: Participant) -> None:
+def failed_attention(participant: Participant) -> bool:
+    """Read from their answers, since a withdrawal takes the place of the reason for exclusion."""
     failures = sum(not check["passed"] for check in checks_of(participant, "attention"))
-    if failures:
+    return failures >= participant.study.spec.quality.attention_failures
+
+
+def judge_attention(participant: Participant) -> None:
+    if not all(check["passed"] for check in checks_of(participant, "attention")):
         _flag(participant, "attention")
-    if failures >= participant.study.spec.quality.attention_failures:
+    if failed_attention(participant):
         fail(participant, "attention")
 
 
