@@ -20,7 +20,6 @@ from granian.log import LogLevels
 
 from studies.errors import UserError
 
-THREADS = 5
 # Browsers keep connections open between pages, and beyond this many a newcomer would wait for one to close.
 CONNECTIONS = 4096
 
@@ -46,10 +45,8 @@ def serve(host: str, port: int, workers: int) -> None:
         "harken.wsgi:application",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         workers=workers,
-        blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,  # the longest allowed; a new thread needs a new database connection
         backpressure=CONNECTIONS,
         websockets=False,
         respawn_failed_workers=True,
@@ -87,13 +84,14 @@ def _forget_expired_attempts() -> None:
 
 
 def _load_application() -> Any:
+    from harken.reception import Reception
     from harken.wsgi import application
 
     _ = get_resolver().url_patterns  # imports the views, or the first participants would wait for that
     sys.setswitchinterval(0.0005)  # a thread that holds the study's lock may wait this long after each query
     gc.freeze()  # a full collection would stop every thread to look through all that is loaded
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    return application
+    return Reception(application)
 
 
 def _exit_with_parent() -> None:
