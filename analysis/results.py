@@ -26,7 +26,8 @@ from studies.models import Study
 from studies.spec.questions import QuestionSpec
 
 MOST_RATERS_PAIRED = 6
-_NEVER_PUT_BACK = ("unfinished", "unverified")  # whoever Prolific does not know came by a forged link
+# Whoever Prolific does not know came by a forged link, and a minor can't have consented.
+_NEVER_PUT_BACK = ("unfinished", "unverified", "under_age")
 
 
 @dataclass(frozen=True)

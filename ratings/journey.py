@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from ratings.entry_statements import lock_study
 from ratings.models import Participant, new_token
@@ -15,7 +17,7 @@ from ratings.steps.base import Step
 from ratings.steps.framing import Consent, Debrief, Instructions
 from ratings.steps.preparation import Comprehension, Practice
 from ratings.steps.questionnaires import After, Before
-from ratings.steps.rating import LastQuestions, Rating
+from ratings.steps.rating import LastChecks, LastQuestions, Rating
 from ratings.steps.writing import Write
 
 ROUTE: list[type[Step]] = [
@@ -26,6 +28,7 @@ ROUTE: list[type[Step]] = [
     Practice,
     Write,
     Rating,
+    LastChecks,
     LastQuestions,
     After,
     Debrief,
@@ -69,16 +72,18 @@ def remove_responses(rater: Participant, responses: Collection[int]) -> None:
     """Take responses off the pages of someone who is part-way through. The caller holds the study's lock."""
     rater = rater.study.participants.select_for_update(no_key=True).get(pk=rater.pk)
     position = _POSITION[rater.step]
-    task_page = LastQuestions(rater).page_of_task() if rater.step == LastQuestions.name else 0
+    step = ROUTE[position](rater)
+    task_page = step.page_of_task() if isinstance(step, LastQuestions) else 0
+    asked = step.responses_asked_about() if isinstance(step, Rating | LastQuestions) else set()
     first_unrated = (
         rater.page if rater.step == Rating.name else 1 if position < _POSITION[Rating.name] else rater.pages + 1
     )
     take_off_pages(rater, list(rater.assignments.filter(response__in=responses, skipped=False)), first_unrated)
     if task_page:
         rater.page = 1 + sum(page < task_page for page in LastQuestions(rater).pages)
-    if rater.step in (Rating.name, LastQuestions.name):
-        # The fields are named by position, so a form that is open now would answer for the wrong responses.
-        rater.form_token, rater.unsent = new_token(), {}
+    # An open form stays good while any of its responses is left. Otherwise it would answer for those of the next page.
+    if asked and asked <= set(responses):
+        rater.form_token, rater.unsent = token_after(rater.form_token, "withdrawn_text"), {}
         _leave_if_done(ROUTE[position](rater))
     rater.save(update_fields=["step", "page", "pages", "form_token", "unsent"])
 
@@ -87,7 +92,14 @@ def keep(step: Step) -> None:
     """Hold on to a form that is not complete, and note that its participant is still there."""
     participant = step.participant
     still_on_page = Participant.objects.filter(pk=participant.pk, form_token=participant.form_token)
-    still_on_page.update(unsent=step.entered, last_seen_at=timezone.now())
+    with transaction.atomic():
+        for kept in still_on_page.select_for_update(no_key=True).values_list("unsent", flat=True):
+            still_on_page.update(unsent=step.over(kept), last_seen_at=timezone.now())
+
+
+def token_after(token: str, event: Literal["consent", "withdrawn_text"]) -> str:
+    """After these two events a form's token follows from the last one, so a late form shows why it is out of date."""
+    return salted_hmac(event, token, algorithm="sha256").hexdigest()[:32]
 
 
 def reconsider(participant: Participant) -> None:
@@ -102,9 +114,10 @@ def _turning_the_page(participant: Participant, moves_places: bool) -> Iterator[
             lock_study(participant.study)
         if not lock_if_still_on_page(participant):
             raise StaleForm
-        before = _stored_values(participant)
+        before, is_consent = _stored_values(participant), participant.step == Consent.name
         yield
-        participant.form_token, participant.unsent = new_token(), {}
+        participant.form_token = token_after(participant.form_token, "consent") if is_consent else new_token()
+        participant.unsent = {}
         participant.page_started_at = participant.last_seen_at = timezone.now()
         changed = [name for name, value in _stored_values(participant).items() if value != before[name]]
         save_fields(participant, changed)
@@ -116,7 +129,8 @@ def _stored_values(participant: Participant) -> dict[str, object]:
 
 def _leave_if_done(step: Step) -> None:
     participant = step.participant
-    if participant.page > step.page_count():
+    # Counted afresh, since a skip or a writer's withdrawal may have changed it since the step was read.
+    if participant.page > type(step)(participant).page_count():
         later = ROUTE[_POSITION[step.name] + 1 :]
         participant.step = next(kind.name for kind in later if kind(participant).page_count())
         participant.page = 1

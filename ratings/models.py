@@ -94,7 +94,7 @@ class Participant(models.Model):
         DECLINED = "declined"
         ACTIVE = "active"
         COMPLETED = "completed"
-        FAILED = "failed"  # a comprehension or attention check
+        FAILED = "failed"  # a comprehension or attention check, or the minimum age
         WITHDRAWN = "withdrawn"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
@@ -182,6 +182,7 @@ class Assignment(models.Model):
     unit = models.ForeignKey(Unit, models.SET_NULL, null=True, related_name="assignments")
     label = models.CharField(max_length=60, blank=True)  # the level of the source label shown with it
     skipped = models.BooleanField(default=False)
+    skipped_at_end = models.BooleanField(default=False, db_default=False)  # rated, but its last questions were skipped
     page = models.PositiveIntegerField(null=True)  # none if skipped before it was rated
     post_position = models.PositiveIntegerField(null=True)
     response_position = models.PositiveIntegerField(null=True)

@@ -16,6 +16,7 @@ from studies.placeholders import fill
 PREVIEW_CODE = "PREVIEW"
 PROLIFIC_COMPLETE = "https://app.prolific.com/submissions/complete"
 
+_NOTES = ("already_saved", "text_withdrawn", "skipped", "cannot_skip", "draft_saved")
 _BAD_LINKS = ("incomplete_link", "wrong_study", "unknown_invitation", "unverified")
 _STATUS_OF = dict.fromkeys(_BAD_LINKS, 400) | {"too_many": 429}
 _WORTH_A_WAIT = ("full", "too_many", "paused", "not_open")
@@ -44,7 +45,7 @@ def step_page(request: HttpRequest, step: Step) -> HttpResponse:
     if request.GET.get("check") == participant.form_token:
         step.is_complete()
     lost_place = participant.state == Participant.State.ACTIVE and not participant.has_place and participant.arm_id
-    notes = [name for name in ("already_saved", "skipped", "cannot_skip", "draft_saved") if name in request.GET]
+    notes = [name for name in _NOTES if name in request.GET]
     context = {
         "title": step.title(),
         "step": step,
@@ -81,7 +82,7 @@ def ending(request: HttpRequest, participant: Participant, name: str) -> HttpRes
         "code": code,
         "way_back": f"{PROLIFIC_COMPLETE}?{urlencode({'cc': code})}" if on_prolific else "",
         "can_reconsider": name == "declined",
-        "missed_the_debrief": participant.number and not participant.finished_at,
+        "missed_the_debrief": participant.number and (not participant.finished_at or name == "failed_under_age"),
     }
     response = participant_page(request, "ending", participant, context)
     response.status_code = _STATUS_OF.get(name, 200)

@@ -13,7 +13,7 @@ _FIND = f"""
     JOIN studies_study s ON s.id = p.study_id JOIN ratings_wave w ON w.id = p.wave_id
     WHERE p.token = %s AND s.slug = %s"""
 
-_STANDING = Columns(Participant, "p", "has_place", "exclusion", "unsent", "pages")
+_STANDING = Columns(Participant, "p", "has_place", "exclusion", "unsent", "page", "pages")
 _LOCK = f"SELECT {_STANDING} FROM ratings_participant p WHERE p.id = %s AND p.form_token = %s"
 
 _ASSIGNMENT = Columns(Assignment, "a")

@@ -16,6 +16,7 @@ from ratings.outage import note_wording, survives_outage
 from ratings.skipping import NothingLeft
 from ratings.statements import find_participant
 from ratings.steps.base import Step
+from ratings.steps.writing import Write
 
 
 @csrf_exempt
@@ -27,7 +28,7 @@ def page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     step = journey.current_step(participant)
     if request.method == "POST":
         if step is None or request.POST.get("token") != participant.form_token:
-            return _back_to(participant, "already_saved")
+            return _out_of_date(request, participant)
         return _receive(request, step)
     if "reconsider" in request.GET:
         journey.reconsider(participant)
@@ -69,6 +70,8 @@ def _receive(request: HttpRequest, step: Step) -> HttpResponse:
     participant = step.participant
     is_consent = participant.state == Participant.State.ENTERED
     step.read(request.POST)
+    if "preview" in request.POST and isinstance(step, Write):
+        return HttpResponse(step.as_raters_see_it())
     try:
         if "skip" in request.POST:
             journey.skip(step)
@@ -83,7 +86,7 @@ def _receive(request: HttpRequest, step: Step) -> HttpResponse:
             return _back_to(participant, f"check={participant.form_token}")
         journey.submit(step)
     except journey.StaleForm:
-        return _back_to(participant, "already_saved")
+        return _out_of_date(request, _participant(participant.study.slug, participant.token))
     except NothingLeft:
         return _back_to(participant, "cannot_skip")
     except Refused:
@@ -92,6 +95,17 @@ def _receive(request: HttpRequest, step: Step) -> HttpResponse:
     if is_consent and participant.number:
         browsers.remember(response, participant)
     return response
+
+
+def _out_of_date(request: HttpRequest, participant: Participant) -> HttpResponse:
+    sent = request.POST.get("token", "")
+    if participant.form_token == journey.token_after(sent, "withdrawn_text"):
+        return _back_to(participant, "text_withdrawn")
+    if participant.number and participant.form_token == journey.token_after(sent, "consent"):
+        # After a double tap, the browser drops the first reply and its cookie.
+        browsers.remember(response := _back_to(participant), participant)
+        return response
+    return _back_to(participant, "already_saved")
 
 
 def _back_to(participant: Participant, query: str = "") -> HttpResponse:

@@ -4,6 +4,8 @@
 const form = document.getElementById("page");
 const KEEP_AFTER_MS = 1500;
 const PRESENCE_EVERY_MS = 30000;
+const NEXT_DIGIT_MS = 1000;
+const COUNTERS = ["away", "pastes", "pasted"];
 let leaving = false;
 
 // Storage throws where cookies are blocked.
@@ -21,8 +23,16 @@ function count(name, amount) {
   if (counter) counter.value = Number(counter.value) + amount;
 }
 
-// Sends the form as it stands, so that it survives a reload and a slow reader keeps their place.
+// The named fields as they stand, with the page's token and counters.
+function fieldsOf(names) {
+  const all = [...new FormData(form)];
+  return all.filter(([name]) => name === "token" || COUNTERS.includes(name) || names.has(name));
+}
+
+// Sends what has changed, so that it survives a reload and a slow reader keeps their place.
+// The rest is not sent, since another tab may hold newer answers.
 function keepAsYouGo() {
+  const changed = new Set();
   let timer = 0;
   let keptAt = Date.now();
   const keep = () => {
@@ -30,11 +40,11 @@ function keepAsYouGo() {
     timer = 0;
     keptAt = Date.now();
     if (leaving) return;
-    const data = new URLSearchParams(new FormData(form));
-    data.set("keep", "quietly");
-    navigator.sendBeacon(form.action, data);
+    const data = new URLSearchParams([...fieldsOf(changed), ["keep", "quietly"]]);
+    if (navigator.sendBeacon(form.action, data)) changed.clear();
   };
   form.addEventListener("input", (event) => {
+    changed.add(event.target.name);
     timer ||= setTimeout(keep, event.target.type === "radio" ? PRESENCE_EVERY_MS : KEEP_AFTER_MS);
   });
   addEventListener("scroll", () => Date.now() - keptAt > PRESENCE_EVERY_MS && keep(), { passive: true });
@@ -51,17 +61,42 @@ function keepAsYouGo() {
   form.addEventListener("submit", () => (leaving = true));
   addEventListener("pageshow", () => (leaving = false));
   addEventListener("pointerdown", () => (leaving = false));
-  for (const name of ["away", "pastes", "pasted"]) count(name, 0);
+  for (const name of COUNTERS) count(name, 0);
 }
 
 // A reload can overtake what was last sent, and sending can fail, so the tab holds a copy until another page comes.
 function survivesReload() {
   const token = form.elements.token.value;
   const copy = JSON.parse(remember("form") || "{}");
-  if (copy.token === token) {
-    for (const [name, value] of Object.entries(copy)) if (form.elements[name]) form.elements[name].value = value;
-  } else remember("form", null);
-  form.addEventListener("input", () => remember("form", JSON.stringify(Object.fromEntries(new FormData(form)))));
+  const own = new Set(copy.token === token ? Object.keys(copy) : []);
+  for (const name of own) if (form.elements[name]) form.elements[name].value = copy[name];
+  if (!own.size) remember("form", null);
+  form.addEventListener("input", (event) => {
+    own.add(event.target.name);
+    remember("form", JSON.stringify(Object.fromEntries(fieldsOf(own))));
+  });
+}
+
+// The server lays the text out, with the code that it uses for raters.
+function previewWriting() {
+  const preview = document.getElementById("preview");
+  if (!preview) return;
+  const text = form.elements.text;
+  let timer = 0;
+  const show = async () => {
+    const sent = text.value;
+    const body = new URLSearchParams({ token: form.elements.token.value, text: sent, preview: "1" });
+    const reply = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => null);
+    const html = reply?.ok ? await reply.text() : "";
+    if (sent !== text.value) return;
+    preview.querySelector(".text").innerHTML = html;
+    preview.hidden = !html;
+  };
+  text.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(show, KEEP_AFTER_MS / 3);
+  });
+  if (text.value !== text.defaultValue) show();
 }
 
 function countWriting() {
@@ -120,22 +155,46 @@ function numberKeys() {
     remember("keys", isOn());
   });
   let clicked = null;
-  form.addEventListener("pointerdown", (event) => (clicked = event.target.closest("fieldset")));
+  let waiting = null; // a question whose number may have more to come, such as 1 on a scale to 10
+  const stopWaiting = (moveOn) => {
+    if (!waiting) return;
+    clearTimeout(waiting.timer);
+    if (moveOn) moveOnFrom(waiting.question);
+    waiting = null;
+  };
+  const type = (question, typed) => {
+    const radios = [...question.querySelectorAll("input")].filter((radio) => radio.value.startsWith(typed));
+    if (!radios.length) return false;
+    stopWaiting(false);
+    clicked = null;
+    const exact = radios.find((radio) => radio.value === typed);
+    exact?.click();
+    if (exact && radios.length === 1) moveOnFrom(question);
+    else waiting = { question, typed, timer: exact && setTimeout(stopWaiting, NEXT_DIGIT_MS, true) };
+    return true;
+  };
+  form.addEventListener("pointerdown", (event) => {
+    stopWaiting(false);
+    clicked = event.target.closest("fieldset");
+  });
   document.addEventListener("keydown", (event) => {
     const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+    if (event.key === "Tab" || event.key.startsWith("Arrow")) stopWaiting(false);
     if (event.key === "Tab") clicked = null;
-    if (!isOn() || !plain || !/^\d$/.test(event.key) || event.target.matches("textarea, .short")) return;
+    if (!isOn() || !plain || !/^[\d-]$/.test(event.key) || event.target.matches("textarea, .short")) return;
+    event.preventDefault();
+    if (waiting) {
+      if (type(waiting.question, waiting.typed + event.key)) return;
+      // A number that is not on the scale picks nothing: -5 must not become 5.
+      const isAnswered = Boolean(waiting.timer);
+      stopWaiting(isAnswered);
+      if (!isAnswered) return;
+    }
     // After a click the focus stays on that question, but the next key is meant for the next one.
-    const focused = event.target.closest("fieldset");
+    const focused = document.activeElement.closest("fieldset");
     const open = [...form.querySelectorAll("fieldset")].find((group) => !group.querySelector(":checked"));
     const question = focused && focused !== clicked ? focused : open;
-    const radios = question ? [...question.querySelectorAll("input")] : [];
-    const radio = Number(radios[0]?.value) === 0 ? radios[event.key] : radios[event.key - 1];
-    if (!radio) return;
-    event.preventDefault();
-    clicked = null;
-    radio.click();
-    moveOnFrom(question);
+    if (question) type(question, event.key);
   });
 }
 
@@ -143,6 +202,7 @@ if (form) {
   survivesReload();
   keepAsYouGo();
   countWriting();
+  previewWriting();
   floatReminder();
   numberKeys();
 } else remember("form", null);

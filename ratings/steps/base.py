@@ -24,6 +24,7 @@ class Step:
         self.wave = participant.wave.settings
         self.say = self.spec.say
         self.entered: dict[str, str] = {}
+        self._emptied: set[str] = set()
 
     def page_count(self) -> int:
         return 1
@@ -57,8 +58,18 @@ class Step:
     def read(self, form: Mapping[str, Any]) -> None:
         names = [*COUNTERS, "decline", *(field.name for field in self.fields)]
         self.entered = {name: storable(form[name])[: 2 * LONGEST_TEXT] for name in names if form.get(name)}
+        self._emptied = {name for name in names if form.get(name) == "" and name not in COUNTERS}
         for field in self.fields:
             field.entered = self.entered.get(field.name, "")
+
+    def over(self, kept: Mapping[str, str]) -> dict[str, str]:
+        """What was read, on top of what was kept before. Another tab may have sent what this one does not have."""
+        newer = {
+            name: value
+            for name, value in self.entered.items()
+            if name not in COUNTERS or _count(value) >= _count(kept.get(name, ""))
+        }
+        return {name: value for name, value in kept.items() if name not in self._emptied} | newer
 
     def is_complete(self) -> bool:
         for field in self.fields:
@@ -66,5 +77,9 @@ class Step:
         return not any(field.error for field in self.fields)
 
     def counted(self, counter: str) -> int | None:
-        given = self.entered.get(counter, "")
-        return int(given) if given.isdecimal() and len(given) < 7 else None
+        count = _count(self.entered.get(counter, ""))
+        return count if count >= 0 else None
+
+
+def _count(given: str) -> int:
+    return int(given) if given.isdecimal() and len(given) < 7 else -1

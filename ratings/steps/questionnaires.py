@@ -2,6 +2,9 @@
 
 from typing import Any, ClassVar
 
+from django.utils import timezone
+
+from ratings import quality
 from ratings.fields import Field
 from ratings.steps.base import Step
 from studies.spec.questions import Questionnaire
@@ -23,6 +26,9 @@ class Questionnaires(Step):
     def context(self) -> dict[str, Any]:
         return {"introduction": self._current().introduction}
 
+    def moves_places(self) -> bool:
+        return self._current().key == "demographics"
+
     def store(self, seconds: float) -> None:
         questionnaire = self._current()
         answers: dict[str, Any] = {}
@@ -32,6 +38,12 @@ class Questionnaires(Step):
         found = {f"{questionnaire.key}.{key}": answer for key, answer in answers.items()}
         if questionnaire.score:
             found[questionnaire.key] = questionnaire.total(answers)
+        age = found.get("demographics.age")
+        if isinstance(age, int | float) and age < self.spec.minimum_age:
+            # They did the work, so they get the code. What they said about themselves is not stored.
+            quality.fail(self.participant, "under_age")
+            self.participant.finished_at = timezone.now()
+            return
         given = {name: answer for name, answer in found.items() if answer is not None}
         self.participant.attributes = self.participant.attributes | given
 

@@ -8,7 +8,7 @@ from django.utils.functional import cached_property
 
 from ratings import quality, statements
 from ratings.fields import Field
-from ratings.models import Assignment
+from ratings.models import Assignment, Participant
 from ratings.skipping import skip_post
 from ratings.steps.base import Step
 from studies.conversations import Turn
@@ -56,9 +56,15 @@ class _AboutResponses(Step):
             "total": self.page_count(),
         }
 
+    def can_skip(self) -> bool:
+        return self.participant.skips < self.spec.design.skips
+
     @cached_property
     def assignments(self) -> list[Assignment]:
         return statements.assignments_on_page(self.participant, self.page_of_task())
+
+    def responses_asked_about(self) -> set[int]:
+        return {assignment.response_id for assignment in self.assignments}
 
     def questions_about(self, condition: str) -> list[QuestionSpec]:
         return [entry for entry in self.wave.questions if entry.when == self.when and entry.applies_to(condition)]
@@ -71,7 +77,9 @@ class _AboutResponses(Step):
             subject = fill(self.say["response_heading"], {"number": number}) if len(self.assignments) > 1 else ""
             heading = subject or self.say["conversation_heading" if response.turns else "only_response_heading"]
             questions = enumerate(self.questions_about(response.condition.key), 1)
-            fields = [Field(f"r{number}q{index}", question, subject) for index, question in questions]
+            # A response keeps its fields' names when another leaves the page, so an open form still fits.
+            place = assignment.response_position if self.spec.design.page == "post" else 1
+            fields = [Field(f"r{place}q{index}", question, subject) for index, question in questions]
             shown.append(Shown(heading, response.text, fields, response.turns, self.label(assignment)))
         return shown
 
@@ -114,21 +122,17 @@ class Rating(_AboutResponses):
     def context(self) -> dict[str, Any]:
         return super().context() | {"checks": list(self.checks.values())}
 
-    def can_skip(self) -> bool:
-        return self.participant.skips < self.spec.design.skips
-
     def skip(self) -> None:
         skip_post(self.participant, self.assignments[0].response.post_id)
 
     @cached_property
     def checks(self) -> dict[int, Field]:
         """The attention checks due on this page. They are spaced evenly through the task."""
-        participant, checks = self.participant, self.spec.quality.attention
-        answered = len(quality.checks_of(participant, "attention"))
+        participant, count = self.participant, len(self.spec.quality.attention)
         return {
-            number: Field(f"c{number}", check.question())
-            for number, check in enumerate(checks, 1)
-            if number > answered and participant.page >= math.ceil(number * participant.pages / (len(checks) + 1))
+            number: asked
+            for number, asked in _unanswered_checks(participant).items()
+            if participant.page >= math.ceil(number * participant.pages / (count + 1))
         }
 
     def moves_places(self) -> bool:
@@ -138,11 +142,44 @@ class Rating(_AboutResponses):
         super().store(seconds)
         statements.record_seconds(self.assignments, seconds)
         self.participant.tab_leaves += self.counted("away") or 0
-        for number, asked in self.checks.items():
-            check = self.spec.quality.attention[number - 1]
-            quality.record_check(self.participant, "attention", number, check, asked.value)
         if self.checks:
-            quality.judge_attention(self.participant)
+            _store_checks(self.participant, self.checks)
+
+
+class LastChecks(Step):
+    """The attention checks that were due on a last page which was skipped, or whose text was withdrawn."""
+
+    name = "last_checks"
+    template = "questionnaire"
+
+    def page_count(self) -> int:
+        return int(not self.wave.writes and bool(_unanswered_checks(self.participant)))
+
+    def make_fields(self) -> list[Field]:
+        return list(self.checks.values())
+
+    @cached_property
+    def checks(self) -> dict[int, Field]:
+        return _unanswered_checks(self.participant)
+
+    def moves_places(self) -> bool:
+        return True
+
+    def store(self, seconds: float) -> None:
+        _store_checks(self.participant, self.checks)
+
+
+def _unanswered_checks(participant: Participant) -> dict[int, Field]:
+    answered = len(quality.checks_of(participant, "attention"))
+    checks = enumerate(participant.study.spec.quality.attention, 1)
+    return {number: Field(f"c{number}", check.question()) for number, check in checks if number > answered}
+
+
+def _store_checks(participant: Participant, checks: dict[int, Field]) -> None:
+    for number, asked in checks.items():
+        check = participant.study.spec.quality.attention[number - 1]
+        quality.record_check(participant, "attention", number, check, asked.value)
+    quality.judge_attention(participant)
 
 
 class LastQuestions(_AboutResponses):
@@ -163,12 +200,14 @@ class LastQuestions(_AboutResponses):
     def context(self) -> dict[str, Any]:
         return super().context() | {"lead": self.say["last_questions_note"]}
 
-    def can_skip(self) -> bool:
-        return bool(self.spec.design.skips)
+    def responses_asked_about(self) -> set[int]:
+        return {each.response_id for each in self.assignments if self.questions_about(each.response.condition.key)}
 
     def skip(self) -> None:
-        """The post is rated already, so nothing takes its place."""
-        self.participant.page += 1
+        """The post is rated already, so its ratings count and nothing takes its place."""
+        to_come = self.participant.assignments.filter(page__gte=self.page_of_task())
+        to_come.filter(response__post=self.assignments[0].response.post_id).update(skipped_at_end=True)
+        self.participant.skips += 1
 
     @cached_property
     def pages(self) -> list[int]:
@@ -178,7 +217,7 @@ class LastQuestions(_AboutResponses):
         distressing = assignments.filter(skipped=True, response__status=Response.Status.ACCEPTED).values(
             "response__post"
         )
-        asked = assignments.filter(skipped=False, response__condition__key__in=conditions)
+        asked = assignments.filter(skipped=False, skipped_at_end=False, response__condition__key__in=conditions)
         return sorted(
             {page for page in asked.exclude(response__post__in=distressing).values_list("page", flat=True) if page}
         )

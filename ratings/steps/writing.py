@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.utils.functional import cached_property
+from django.utils.safestring import SafeString
 
 from ratings.fields import Field
 from ratings.models import Writing
@@ -8,6 +9,7 @@ from ratings.skipping import skip_post
 from ratings.steps.base import Step
 from ratings.steps.rating import shown_attributes
 from studies.placeholders import fill
+from studies.rendering import response_html
 from studies.spec.conditions import ConditionSpec
 from studies.spec.questions import Asked
 
@@ -32,7 +34,12 @@ class Write(Step):
             "attributes": shown_attributes(self.spec, self.writing.post),
             "instruction": self.condition.instruction,
             "total": self.participant.pages,
+            "preview": self.as_raters_see_it(),
         }
+
+    def as_raters_see_it(self) -> SafeString:
+        draft = self.fields[0].entered.strip()
+        return response_html(draft, self.spec.design.formatting) if draft else SafeString()
 
     def can_skip(self) -> bool:
         return self.participant.skips < self.spec.design.skips

@@ -27,6 +27,7 @@ class StudySpec(Section):
     citation: Text | None = None
     language: Language = "en"
     demographics: bool = False
+    minimum_age: Annotated[int, Field(ge=10, le=100)] = 18
     design: Design = Design()
     context: Context = Context()
     label: Label | None = None

@@ -26,6 +26,9 @@ EVERYTHING = {
         "attention": [PICK, NONSENSE],
     },
 }
+# Headless Chromium never hides a tab by itself.
+HIDE_THE_TAB = """Object.defineProperty(document, "hidden", {value: true, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange")); delete document.hidden"""
 WRITERS = {"key": "people", "source": "writers", "instruction": "Reply as a friend would.", "words": [3, 50]}
 
 
@@ -123,6 +126,32 @@ def test_number_keys_answer_in_order_and_can_be_turned_off(embedded, browser):
     assert page.locator(":checked").count() == 0
 
 
+@pytest.mark.parametrize(
+    ("first", "points", "keys", "stored"),
+    [(-3, 7, "2-2-50-3", ["2", "-2", "0", "-3"]), (0, 11, "10150", ["10", "1", "5", "0"])],
+)
+def test_number_keys_pick_the_number_that_is_typed(embedded, browser, first, points, keys, stored):
+    question = EMPATHY | {"first_value": first, "labels": ["Low", *[""] * (points - 2), "High"]}
+    start(embedded, conditions=list("abcd"), questions=[question])
+    page = enter(browser, embedded)
+    page.keyboard.type(keys)
+    assert page.locator(":checked").evaluate_all("radios => radios.map(radio => radio.value)") == stored
+
+
+def test_an_older_tab_does_not_wipe_a_newer_draft(embedded, browser):
+    start(embedded, conditions=[WRITERS])
+    link = prolific_link("s/writers")
+    older, newer = enter(browser, embedded, link), enter(browser, embedded, link, pages=0)
+    with newer.expect_response(lambda response: response.status == 204):
+        newer.get_by_label("Your response").fill("Rest, and **talk** to a friend.")
+    newer.locator("#preview strong", has_text="talk").wait_for()
+    with older.expect_response(lambda response: response.status == 204):
+        older.evaluate(HIDE_THE_TAB)
+    older.reload()
+    assert older.get_by_label("Your response").input_value() == "Rest, and **talk** to a friend."
+    inspect(older)
+
+
 def test_back_reload_and_a_double_click_change_nothing(embedded, browser):
     start(embedded)
     page = enter(browser, embedded)
@@ -143,11 +172,7 @@ def test_leaving_the_tab_is_counted_but_turning_a_page_is_not(embedded, browser)
     start(embedded, quality={"tab_leaving": {"times": 1}})
     page = enter(browser, embedded)
     page.reload()
-    # Headless Chromium never hides a tab by itself.
-    page.evaluate(
-        """Object.defineProperty(document, "hidden", {value: true, configurable: true});
-        document.dispatchEvent(new Event("visibilitychange")); delete document.hidden"""
-    )
+    page.evaluate(HIDE_THE_TAB)
     while page.locator("form").count():
         answer(page)
         go_on(page)

@@ -3,7 +3,7 @@ from django.test import Client
 
 from ratings.models import Answer, Participant, Unit
 from recruitment.links import preview_path
-from tests.support.factories import CODE, EMPATHY, FIT, command, opened, raters_per_response
+from tests.support.factories import CODE, EMPATHY, FIT, PICK, command, opened, raters_per_response
 from tests.support.installation import read_csv
 from tests.support.visitor import Visitor
 
@@ -71,6 +71,48 @@ def test_a_last_question_can_be_skipped_too():
     opened(posts=1, questions=[EMPATHY, FIT | {"when": "end"}])
     assert Visitor().start().go_on().go_on(skip=1).heading == "About this study"
     assert Answer.objects.count() == 2
+
+
+def test_a_post_skipped_in_the_last_questions_does_not_come_back_and_uses_up_a_skip():
+    study = opened(posts=3, questions=[EMPATHY, FIT | {"when": "end"}], design={"page": "response", "skips": 1})
+    visitor = Visitor().start()
+    while not visitor.heading.startswith("Last questions"):
+        visitor.go_on()
+    skipped = visitor.post
+    assert visitor.go_on(skip=1).heading == "Last questions: 1 of 4"
+    while visitor.responses:
+        assert visitor.post != skipped
+        assert not visitor.page.select("[name=skip]")
+        assert visitor.go_on(skip=1).record.skips == 1
+        visitor.go_on()
+    visitor.finish()
+    assert Answer.objects.counted(study).count() == 6 + 4
+
+
+def test_a_skip_does_not_take_an_attention_check_away():
+    opened(posts=2, quality={"attention": [PICK, PICK | {"text": "Again, choose Green."}]})
+    visitor = Visitor().start().go_on().go_on(skip=1)
+    assert "Again, choose Green." in visitor.text
+    assert [check["number"] for check in visitor.finish().record.checks] == [1, 2]
+
+
+def test_one_tab_does_not_wipe_what_another_has_kept():
+    opened()
+    visitor = Visitor().start()
+    token = {"token": visitor.form()["token"], "keep": "quietly"}
+    for sent in ({"r1q1": 5, "r1q2": 1, "away": 3}, {"r1q2": 2, "away": 1}, {"away": ""}):
+        Client().post(visitor.path, token | sent)
+    assert visitor.record.unsent == {"r1q1": "5", "r1q2": "2", "away": "3"}
+
+
+def test_a_double_tap_on_consent_keeps_the_right_to_an_immediate_deletion():
+    opened()
+    visitor = Visitor(browser=Client())
+    form = visitor.form()
+    Client().post(visitor.path, form)  # the browser drops this reply
+    assert not Client().post(visitor.path, {"token": "guessed"}).cookies
+    assert "already saved" not in visitor.send(form).text
+    assert "have been deleted" in visitor.withdraw().text
 
 
 def test_in_a_block_the_replacement_comes_from_another_block():

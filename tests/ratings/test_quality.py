@@ -99,3 +99,16 @@ def test_questionnaires_are_scored_with_reversed_items_and_demographics_are_opti
     columns = ("trait", "trait.2", "demographics.age", "demographics.gender", "demographics.language")
     rows = [[row[column] for column in columns] for row in read_csv(tmp_path / "participants.csv")]
     assert rows == [["7.0", "0", "31", "Woman", ""], ["0.0", "4", "", "", ""]]
+
+
+@pytest.mark.parametrize(
+    ("age", "settings", "too_young"),
+    [(12, {}, True), ("17,5", {}, True), (18, {}, False), (16, {"minimum_age": 16}, False), ("", {}, False)],
+)
+def test_someone_under_the_minimum_age_is_thanked_paid_and_left_out(age, settings, too_young):
+    study = opened(posts=1, demographics=True, design=ONE_PLACE, **settings)
+    visitor = Visitor().start().go_on().go_on(q1=age).finish()
+    assert CODE in visitor.text
+    assert ("older than the age that you gave" in visitor.text) == too_young
+    assert (visitor.record.exclusion, not visitor.record.attributes) == ("under_age" * too_young, too_young)
+    assert (study.participants.included().exists(), place_is_free()) == (not too_young, too_young)

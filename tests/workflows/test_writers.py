@@ -167,3 +167,46 @@ def test_a_withdrawn_text_leaves_the_pages_of_raters_who_are_inside(page, pages_
         assert "forget" not in rater.text
         rater.go_on()
     assert Answer.objects.counted(Study.named("s")).count() == 3 * 2
+
+
+def rater_beside_a_leaving_writer(**sections):
+    study = opened(posts=1, conditions=["alpha", PEOPLE, "beta", "gamma"], **sections)
+    leaving = write(study, "Please forget this text.")
+    command("review", "s", "--accept-rest")
+    open_study(study)
+    return leaving, Visitor().start()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_page_that_is_open_when_a_writer_withdraws_keeps_its_other_answers(seed):
+    leaving, rater = rater_beside_a_leaving_writer(design={"seed": seed})
+    meant = {text: value for value, text in enumerate(rater.responses, 1)}
+    form = rater.form(**{f"r{value}q1": value for value in meant.values()})
+    leaving.withdraw(erase=False)
+    assert "already saved" not in rater.send(form).text
+    del meant["Please forget this text."]
+    stored = Answer.objects.filter(question__key="empathy").values_list("assignment__response__text", "value")
+    assert dict(stored) == meant
+
+
+def test_a_rater_is_told_when_the_only_text_on_their_page_is_withdrawn():
+    leaving, rater = rater_beside_a_leaving_writer(design={"page": "response", "seed": 2})
+    while "forget" not in rater.text:
+        rater.go_on()
+    before = Answer.objects.count()
+    leaving.withdraw(erase=False)
+    assert "withdrawn by its writer" in rater.go_on().text
+    assert Answer.objects.count() == before
+
+
+@pytest.mark.parametrize(
+    ("formatting", "shown"), [("markdown", "You are not alone."), ("plain", "You are *not* alone.")]
+)
+def test_a_writer_sees_their_text_as_raters_will(formatting, shown):
+    study = opened(posts=1, conditions=[PEOPLE], design={"formatting": formatting})
+    person = writer(study).go_on(text="You are *not* alone.", keep="1")
+    assert person.page.select_one("#preview:not([hidden]) .text").get_text().strip() == shown
+    person.go_on(text="You are *not* alone.").finish()
+    command("review", "s", "--accept-rest")
+    open_study(study)
+    assert Visitor().start().responses == [shown]
