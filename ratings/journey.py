@@ -35,7 +35,9 @@ ROUTE: list[type[Step]] = [
 ]
 _POSITION = {step.name: position for position, step in enumerate(ROUTE)}
 # Nobody should go on working when they can no longer be paid. Each has the page that says so.
-ENDED_FROM_OUTSIDE = {"unverified": "unverified", "returned": "submission_ended", "rejected": "submission_ended"}
+ENDED_FROM_OUTSIDE = {"unverified": "unverified"} | dict.fromkeys(
+    ("returned", "rejected", "screened_out"), "submission_ended"
+)
 
 
 class StaleForm(Exception):

@@ -111,6 +111,7 @@ class Participant(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.ENTERED)
     has_place = models.BooleanField(default=False)
+    displaced_by = models.PositiveIntegerField(null=True)  # the number of an unverified newcomer who has their place
     exclusion = models.CharField(max_length=40, blank=True)
     flags = models.JSONField(default=list)  # the quality rules that they tripped
     erasure_asked_at = models.DateTimeField(null=True)
