@@ -15,7 +15,7 @@ from console.models import Task
 from jobs import batches, waiting
 from jobs.handlers import Handler
 from jobs.models import Job
-from studies import stored_files, trail
+from studies import scrubbing, stored_files, trail
 from studies.errors import UserError
 from studies.files.decoding import storable
 from studies.models import Study
@@ -84,6 +84,7 @@ def tidy() -> None:
         if not task.is_running:
             discard_upload(task.study, task.kind)
     batches.reset(BATCH)
+    scrubbing.rewrite_store_if_due()
 
 
 def work_forever() -> NoReturn:

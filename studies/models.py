@@ -125,6 +125,9 @@ class Post(models.Model):
     turns = models.JSONField(default=list)  # [{"speaker", "text"}] for a conversation; `text` is its transcript
     attributes = models.JSONField(default=dict)
     privacy = models.CharField(max_length=10, choices=Privacy, blank=True, db_default="", default="")
+    # [[kind, text]], as the privacy scan last found them in the post, its attributes and its uploaded responses.
+    findings = models.JSONField(null=True)
+    scanned = models.BooleanField(db_default=False, default=False)  # and no attribute was added since
 
     class Meta:
         constraints = [
@@ -174,6 +177,26 @@ class Response(models.Model):
             models.UniqueConstraint(name="response_key_once", fields=["study", "key"]),
             models.CheckConstraint(name="response_has_text", condition=~Q(text="")),
         ]
+
+
+class Reading(models.Model):
+    """What the response checks found in a text, kept so that it is read only once."""
+
+    response = models.OneToOneField(Response, models.CASCADE, primary_key=True, related_name="+")
+    basis = models.CharField(max_length=32)  # a digest of the text and of the rules
+    tells = models.JSONField()  # by code, the words that show it
+    digest = models.CharField(max_length=24)  # the same for texts that differ only in case and punctuation
+    words = models.PositiveIntegerField()
+
+
+class Redaction(models.Model):
+    """Words that were taken out of a post, as hashes. It outlives the post, so that no upload brings them back."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="redactions")
+    post_key = models.CharField(max_length=LONGEST_ID)
+    texts = models.JSONField()  # digests of the post's text as it was before
+    salt = models.CharField(max_length=32)
+    words = models.JSONField()  # [[hash, its length in tokens, what stands in its place]]
 
 
 class Event(models.Model):

@@ -4,20 +4,24 @@ from django.db import transaction
 from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
-from generation.models import Edit
-from ratings.models import Answer, Participant, Writing
-from ratings.withdrawal import withdraw
-from recruitment.models import Action, Barred, Bonus, Submission
+from ratings import withdrawal
+from ratings.erasure import PastedIds
+from ratings.erasure import called as called
+from ratings.models import Participant
+from recruitment.models import Barred, Bonus, Submission
 from recruitment.prolific import statuses
 from studies import trail
 from studies.errors import UserError, counted
-from studies.freezing import freeze
-from studies.models import Response, Study
-from studies.scrubbing import PROLIFIC_ID, KnownIds, rewrite_store, scrub_ids
+from studies.models import Study
+from studies.scrubbing import PROLIFIC_ID, discard_copies, holds_traces, one_rewrite, rewrite_store_soon
 
 DROPPING_IDS = (
     "This deletes the study's Prolific ids for good; the answers stay. Afterwards Harken can't pay these people, "
     "join their demographics, or find someone by their id to erase them."
+)
+_TRACES = (
+    "The data is deleted, but the database's file may still hold traces of it. Rewriting the file now would keep "
+    "others waiting, so the running server does it once nobody has taken part for ten minutes."
 )
 
 
@@ -38,19 +42,15 @@ def find_participant(study: Study, name: str) -> Participant:
     raise UserError(f"{study.slug} has no participant {name!r}. Give a pseudonym such as P0007, or a Prolific id.")
 
 
-def called(participant: Participant) -> str:
-    return participant.pseudonym if participant.number else "a visitor who did not consent"
-
-
 def erase(*participants: Participant) -> None:
-    for participant in participants:
-        with transaction.atomic():
-            withdraw(participant, wants_erasure=True, may_erase=True)
-            trail.record(participant.study, f"Erased the data of {called(participant)}.")
-    for study in {participant.study for participant in participants}:
-        with transaction.atomic():
-            _scrub_texts(study.locked(), set())
-    transaction.on_commit(rewrite_store)
+    with one_rewrite():
+        for participant in participants:
+            withdrawal.erase(participant)
+
+
+def traces_left() -> list[str]:
+    """A warning, if the store's file is still to be rewritten."""
+    return [_TRACES] if holds_traces() else []
 
 
 @transaction.atomic
@@ -61,7 +61,8 @@ def drop_prolific_ids(study: Study) -> int:
     submissions = Submission.objects.filter(wave__study=study).exclude(person="")
     people = _with_prolific_ids(study)
     ids = {each.lower() for person in people for each in (person.external_id, person.session_id)}
-    _scrub_texts(study, ids | set(submissions.values_list("remote_id", flat=True)))
+    # Exports hide a pasted id only while it is known, so it must go now.
+    PastedIds(study, ids | set(submissions.values_list("remote_id", flat=True))).remove(study)
 
     consented = [person for person in people if person.number and not person.is_preview]
     masks = {person.external_id if person.erased_at else study.masked(person.external_id) for person in consented}
@@ -74,9 +75,9 @@ def drop_prolific_ids(study: Study) -> int:
     for person in people:
         person.external_id = person.session_id = ""
     Participant.objects.bulk_update(people, ["external_id", "session_id"], batch_size=200)
-    study.file_parts.all().delete()
+    discard_copies(study)
     trail.record(study, f"Dropped the Prolific ids of {counted(len(consented), 'participant')}.")
-    transaction.on_commit(rewrite_store)
+    rewrite_store_soon()
     return len(consented)
 
 
@@ -97,16 +98,3 @@ def _with_prolific_ids(study: Study) -> list[Participant]:
     """Raters whose ratings were imported often go by their Prolific id too."""
     known = study.participants.exclude(external_id="").select_for_update(no_key=True)
     return [p for p in known if p.door == Participant.Door.PROLIFIC or PROLIFIC_ID.fullmatch(p.external_id)]
-
-
-def _scrub_texts(study: Study, known_ids: set[str]) -> None:
-    """Exports hide a pasted id only while it is known, so it must go now."""
-    ids = KnownIds(study, known_ids)
-    scrub_ids(study.participants.all(), ["comment", "attributes", "unsent"], ids)
-    scrub_ids(Answer.objects.filter(assignment__participant__study=study, value=None), ["text"], ids)
-    scrub_ids(Writing.objects.filter(participant__study=study), ["text"], ids)
-    scrub_ids(Edit.objects.filter(response__study=study), ["before", "after", "reason"], ids)
-    scrub_ids(Action.objects.filter(wave__study=study), ["description", "outcome"], ids)
-    scrub_ids(study.events.all(), ["description"], ids)
-    if scrub_ids(study.responses.filter(origin=Response.Origin.WRITER), ["text", "provenance"], ids) and study.frozen:
-        freeze(study, "Prolific ids were taken out of writers' texts.")

@@ -11,6 +11,7 @@ from django.db import transaction
 from generation.judges import add_scores, stored_scores
 from ratings.imported import RatingKey, add_ratings, stored_ratings
 from ratings.rating_files import FoundRating, RatingFiles, RatingOptions, read_ratings
+from recruitment.models import Barred
 from studies import trail
 from studies.errors import UserError, counted, listed, some_of
 from studies.files.cleaning import fully_cleaned
@@ -76,7 +77,7 @@ def store_ratings(study: Study, files: RatedFiles, cohort: str = "crowd", judges
     if not re.fullmatch(r"[\w-]{1,60}", cohort):
         raise UserError(f"--cohort {cohort!r}: use up to 60 letters, digits, hyphens or underscores.")
     read = files.ratings
-    result = RatingImport(set_aside=read.set_aside, notes=list(read.notes))
+    result = RatingImport(set_aside=list(read.set_aside), notes=list(read.notes))
     with transaction.atomic():
         study = study.locked()
         if (study.spec.questions, study.spec.conditions) != (read.spec.questions, read.spec.conditions):
@@ -88,6 +89,7 @@ def store_ratings(study: Study, files: RatedFiles, cohort: str = "crowd", judges
         merger = _Merger(study)
         for found in read.ratings:
             merger.add(found)
+        result.set_aside += merger.set_aside
         merger.problems[:0] = read.problems
         merger.check_judges(judges)
         if merger.problems:
@@ -122,6 +124,14 @@ def _texts_in(study: Study, tables: list[Table], options: RatingOptions) -> Post
     return texts
 
 
+def _deleted_raters(study: Study) -> dict[str, str]:
+    """By masked id, why a file must not bring this person back. No reason names the id."""
+    dropped = study.barred.filter(source=Barred.DROPPED).values_list("person", flat=True)
+    reasons = dict.fromkeys(dropped, "its rater was in the study when its Prolific ids were dropped")
+    erased = study.participants.consenting().exclude(erased_at=None)
+    return reasons | {person.external_id: f"its rater, {person.pseudonym}, was erased" for person in erased}
+
+
 class _Merger:
     """Finds each rating's response, and sorts ratings into new, repeated and contradictory."""
 
@@ -129,12 +139,14 @@ class _Merger:
         self.problems: list[str] = []
         self.new: dict[RatingKey, FoundRating] = {}
         self.repeats = 0
+        self.set_aside: dict[SetAside, None] = {}  # each row once, in order
+        self._deleted = _deleted_raters(study)
         self._study = study
         people = stored_ratings(study)
         self._people = {rater for rater, _, _ in people}
         self._stored = people | stored_scores(study)
         self._redacted = set(study.posts.filter(privacy=Post.Privacy.REDACTED).values_list("key", flat=True))
-        self._raters: set[str] = set()
+        self._raters: dict[str, str] = {}  # with the reason to set their rows aside, if there is one
         self._found: dict[tuple[str, str, str], int | str] = {}
         self._responses: dict[str, dict[int, tuple[str, str, str]]] = {
             key: {} for key in study.posts.values_list("key", flat=True)
@@ -145,7 +157,12 @@ class _Merger:
             self._responses[post][pk] = (condition, key, str(number))
 
     def add(self, found: FoundRating) -> None:
-        self._raters.add(found.rater)
+        if found.rater not in self._raters:
+            is_stored = found.rater in self._people
+            self._raters[found.rater] = "" if is_stored else self._deleted.get(self._study.masked(found.rater), "")
+        if reason := self._raters[found.rater]:
+            self.set_aside[SetAside(found.file, found.row, reason)] = None
+            return
         what = (found.post, found.condition, found.response)
         if what not in self._found:
             self._found[what] = self._response(*what)

@@ -14,17 +14,17 @@ from analysis import provenance
 from analysis.exports.cells import IdFilter
 from generation.models import Budget
 from ratings.models import Participant
-from studies.models import Event, FilePart, Post, Response, Study, Version
+from studies.models import Event, FilePart, Post, Reading, Redaction, Response, Study, Version
 from studies.study_file import without_prolific
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 
 _APPS = ("studies", "ratings", "generation")
-_PASSING = (Budget, Event, FilePart)  # this installation's affairs, not the study's data
+_PASSING = (Budget, Event, FilePart, Reading, Redaction)  # this installation's affairs, not the study's data
 PRIVATE_FIELDS: dict[type[Model], set[str]] = {
     Participant: {"external_id", "session_id", "token", "form_token", "unsent"},
-    Post: {"raw_text"},  # the privacy review does not read these two
+    Post: {"raw_text", "findings", "scanned"},  # the privacy review does not read raw texts
     Response: {"raw_text"},
     Study: {"created_at"},  # it salts the masked ids
 }

@@ -8,15 +8,20 @@ import pytest
 from django.conf import settings
 from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from console import background
 from ratings.models import Answer, Participant
+from ratings.rating_files import RatingOptions
 from recruitment.links import made_up_entry_path
-from studies import stored_files
+from studies import scrubbing, stored_files
 from studies.models import Study
-from tests.support.factories import CODE, EMPATHY, command, opened
+from tests.support.factories import CODE, EMPATHY, add_posts, command, draft, opened, table
 from tests.support.installation import read_csv
 from tests.support.prolific import Live, refusal
 from tests.support.visitor import Visitor
+from workflows.rating_import import import_ratings
 
 pytestmark = pytest.mark.django_db(transaction=True)
 PERSON = "5f" + "ab" * 11
@@ -26,8 +31,8 @@ WHY = {"key": "why", "kind": "text", "text": "Why?"}
 def left_of(*secrets):
     with connection.cursor() as cursor:
         stored = b""
-        for table in connection.introspection.table_names():
-            cursor.execute(f'SELECT * FROM "{table}"')
+        for name in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{name}"')
             stored += repr(cursor.fetchall()).encode()
     if connection.vendor == "sqlite":
         # Another process reads them, since closing a file here would let go of SQLite's locks on it.
@@ -124,3 +129,53 @@ def test_no_address_or_browser_is_stored():
     Visitor(browser=browser, PROLIFIC_PID=PERSON).finish()
     browser.post("/console/sign-in/", {"username": "nobody", "password": "wrong"})
     assert left_of("10.20.30.40", "203.0.113.77", "Telltale", PERSON) == [PERSON]
+
+
+def test_a_participants_own_erasure_is_the_researchers_and_is_recorded():
+    study = opened(posts=1, questions=[EMPATHY, WHY])
+    finish_saying(Visitor(), f"My friend {PERSON.upper()} sent me.")
+    rater = finish_saying(Visitor(browser=Client(), PROLIFIC_PID=PERSON), "My sister went through this.")
+    rater.withdraw()
+    assert left_of(PERSON, PERSON.upper(), "My sister went", "My friend [id] sent me.") == ["My friend [id] sent me."]
+    assert list(study.events.values_list("actor", "description"))[-1] == ("P0002", "Erased the data of P0002.")
+
+
+def test_an_erased_rater_is_set_aside_when_their_file_is_imported_again():
+    study = add_posts(draft())
+    rows = "participant,post,condition,empathy,fit\nkim77,1,alpha,4,2\nbo,1,alpha,2,1\nkim77,2,beta,5,3\n"
+    import_ratings(study, [table(rows)], RatingOptions())
+    command("erase", "s", "kim77", "--yes")
+    again = import_ratings(study, [table(rows.replace("kim77", "Kim77"))], RatingOptions(), cohort="crowd")
+    assert (again.participants, again.ratings, again.already_stored) == (0, 0, 2)
+    assert [(each.row, each.reason) for each in again.set_aside] == [
+        (n, "its rater, P0001, was erased") for n in (2, 4)
+    ]
+    assert not left_of("kim77", "Kim77")
+
+
+def test_importing_again_does_not_bring_back_dropped_ids():
+    study = opened(posts=1)
+    rows = f"participant,post,condition,empathy\n{PERSON},1,alpha,4\n"
+    import_ratings(study, [table(rows)], RatingOptions())
+    command("study", "close", "s")
+    command("study", "drop-ids", "s", "--yes")
+    again = import_ratings(study, [table(rows)], RatingOptions())
+    assert (again.ratings, len(again.set_aside), left_of(PERSON)) == (0, 1, [])
+
+
+def test_a_large_file_is_rewritten_only_once_nobody_is_at_work(monkeypatch):
+    monkeypatch.setattr(scrubbing, "QUICK_BYTES", 0)
+    opened(posts=2, questions=[EMPATHY, WHY])
+    finish_saying(Visitor(PROLIFIC_PID=PERSON), "My sister went through this.")
+    Visitor().start()
+
+    def rewrites(act):
+        with CaptureQueriesContext(connection) as queries:
+            act()
+        return [query["sql"] for query in queries].count("VACUUM")
+
+    assert rewrites(lambda: command("erase", "s", PERSON, "--yes")) == rewrites(background.tidy) == 0
+    assert not Answer.objects.exists()
+    Participant.objects.update(last_seen_at=timezone.now() - 2 * scrubbing.QUIET)
+    assert [rewrites(background.tidy), rewrites(background.tidy)] == [int(connection.vendor == "sqlite"), 0]
+    assert not left_of(PERSON, "My sister went")

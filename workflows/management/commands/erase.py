@@ -4,7 +4,7 @@ from typing import Any
 from studies.command import HarkenCommand, add_json_flag, add_yes_flag
 from studies.errors import UserError
 from studies.models import Study
-from workflows.erasure import called, erase, find_participant, waiting_for_erasure
+from workflows.erasure import called, erase, find_participant, traces_left, waiting_for_erasure
 
 
 class Command(HarkenCommand):
@@ -27,5 +27,7 @@ class Command(HarkenCommand):
         if people:
             self.confirm(f"This deletes the answers and ids of {', '.join(erased)} for good.", yes)
             erase(*people)
+            for warning in traces_left():
+                self.warn(warning)
         done = f"Erased {', '.join(erased)}. Backups, and files that you exported or downloaded, still hold their data."
         self.result({"erased": erased}, done if people else "No request is waiting.")
