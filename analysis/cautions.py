@@ -13,6 +13,7 @@ from analysis.stats.model import Caveat
 from analysis.stats.question import ScaleResults
 from analysis.wording import CHECK_NAMES, bounded, changes, missing_results, series
 from ratings.models import Arm, Participant, Wave
+from studies import trail
 
 LENGTH_RATIO = 1.2
 IMBALANCE_RATIO = 1.1
@@ -140,11 +141,14 @@ def _amendments(data: StudyData) -> Iterator[Caveat]:
             f"The design was amended on {version.created_at:%Y-%m-%d} (version {version.number}): {version.reason}"
         )
         yield Caveat("amendment", message)
+    if reason := data.study.amendment:
+        yield Caveat("amendment", f"The design has been amended, and is not yet frozen again: {reason}")
 
 
 def _interim_looks(data: StudyData) -> Iterator[Caveat]:
-    last = max((person.entered_at for person in data.raters if person.arm), default=None)
-    if last and (look := data.study.events.filter(unblinds=True, created_at__lt=last).order_by("pk").first()):
+    if not (entries := [person.entered_at for person in data.raters if person.arm]):
+        return
+    if look := trail.looks_since(data.study, min(entries)).filter(created_at__lt=max(entries)).order_by("pk").first():
         message = (
             f"Results by condition were seen on {look.created_at:%Y-%m-%d}, and participants entered after that. "
             "Unless the sample size was fixed beforehand, the p-values may be too small."

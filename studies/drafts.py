@@ -25,12 +25,26 @@ def create_study(spec: StudySpec) -> Study:
 
 def locked_draft(study: Study) -> Study:
     study = study.locked()
+    require_not_closed_while_writing(study)
     if study.frozen:
         raise UserError(
             f"{study.slug} is {study.state}, so its design and texts are frozen. "
             "Record a change with `harken study amend`, or create a new study."
         )
     return study
+
+
+def closed_while_writing(study: Study) -> bool:
+    """Such a study was not frozen on closing, and opening it takes it back to its writers."""
+    return study.state == Study.State.CLOSED and (bool(study.amendment) or not study.versions.exists())
+
+
+def require_not_closed_while_writing(study: Study) -> None:
+    if closed_while_writing(study):
+        raise UserError(
+            f"{study.slug} was closed while it was open to writers. "
+            f"Take it up again with `harken study open {study.slug}` first."
+        )
 
 
 def frozen_conditions(study: Study) -> set[str]:
@@ -44,7 +58,11 @@ def posts_can_change(study: Study) -> bool:
 
 
 def save_spec(study: Study, spec: StudySpec) -> None:
-    study.document, study.spec = study_file.to_document(spec), spec
+    document = study_file.to_document(spec)
+    if study_file.without_prolific(document) == study_file.without_prolific(study_file.to_document(study.spec)):
+        # The hash is of the stored design, which lacks the defaults of settings that came after it was frozen.
+        document = study.document | {"prolific": document["prolific"]}
+    study.document, study.spec = document, spec
     study.save(update_fields=["document"])
     add_keys(study)
 

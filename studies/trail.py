@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
 
 from studies.files.decoding import storable
-from studies.models import Study
+from studies.models import Event, Study
 
 _actor = ContextVar("actor", default="Harken")
+# How each description given to `record_look` begins. A look at a closed study is stored with no other mark.
+_LOOKS = r"^(Ran the (language )?analysis|Exported the data|Held the judges|(Read|Downloaded) (report|export)\.)"
 
 
 @contextmanager
@@ -37,6 +42,11 @@ def record_look(study: Study, description: str) -> None:
     unblinds = is_collecting(study)
     when = f" The study was {study.state}." if unblinds else ""
     study.events.create(actor=actor(), description=description + when, unblinds=unblinds)
+
+
+def looks_since(study: Study, moment: datetime) -> QuerySet[Event]:
+    """Each look while people could rate, and from `moment` on also the others, since a wave can follow those."""
+    return study.events.filter(Q(unblinds=True) | Q(description__regex=_LOOKS, created_at__gt=moment))
 
 
 def results_are_hidden(study: Study) -> bool:

@@ -1,4 +1,4 @@
-"""Compares two versions of a study file."""
+"""Takes in a new version of a study file, and compares it with the last."""
 
 from typing import Any
 
@@ -8,20 +8,52 @@ from studies.models import Study
 from studies.spec.prolific import CODES
 from studies.spec.study import StudySpec
 
+_IDENTIFYING = (*CODES, "study_id")
+
 
 def revised_spec(study: Study, document: study_file.Document, name: str) -> StudySpec:
-    document = keeping_names(study, document)
+    document = keeping_names(study, without_borrowed_codes(document, study)[0])
     waves = study_file.check(study_file.without_prolific(document), name).all_waves
     old = study_file.to_document(study.spec)["prolific"]
     old["waves"] = {key: wave for key, wave in old.get("waves", {}).items() if key in waves}
     return study_file.check(document | {"prolific": _with_kept(old, document.get("prolific", {}))}, name)
 
 
+def without_borrowed_codes(
+    document: study_file.Document, study: Study | None = None
+) -> tuple[study_file.Document, list[str]]:
+    """A copied file carries the codes and Prolific ids of the study that it came from. Also returns a warning."""
+    others = Study.objects.exclude(pk=study.pk) if study else Study.objects.all()
+    taken = {code for other in others for code in _codes_of(other)} - (_codes_of(study) if study else set())
+    dropped: list[str] = []
+
+    def own(section: Any, path: str) -> Any:
+        if not isinstance(section, dict):
+            return section
+        borrowed = [key for key in _IDENTIFYING if str(section.get(key)).casefold() in taken]
+        dropped.extend(f"{path}.{key}" for key in borrowed)
+        kept = {key: value for key, value in section.items() if key not in borrowed}
+        if isinstance(waves := kept.get("waves"), dict):
+            kept["waves"] = {key: own(wave, f"{path}.waves.{key}") for key, wave in waves.items()}
+        return kept
+
+    section = own(document.get("prolific"), "prolific")
+    if not dropped:
+        return document, []
+    warning = f"These belong to another study here, so this one has its own instead: {', '.join(dropped)}."
+    return document | {"prolific": section}, [warning]
+
+
+def _codes_of(study: Study) -> set[str]:
+    waves = study.spec.all_waves.values()
+    return {code.casefold() for wave in waves for key in _IDENTIFYING if (code := getattr(wave.prolific, key))}
+
+
 def _with_kept(old: dict[str, Any], new: Any) -> Any:
-    """Codes and ids may have been made here and be in use on Prolific, so they stay unless the file sets them to ""."""
+    """These may have been made here or learnt from Prolific, so they stay unless the file sets them to ""."""
     if not isinstance(new, dict) or not isinstance(waves := new.get("waves", {}), dict):
         return new
-    kept = {key: old[key] for key in (*CODES, "study_id") if key in old} | new
+    kept = {key: old[key] for key in (*_IDENTIFYING, "currency") if key in old} | new
     if old_waves := old.get("waves"):
         kept["waves"] = waves | {key: _with_kept(wave, waves.get(key, {})) for key, wave in old_waves.items()}
     return {key: value for key, value in kept.items() if value != ""}

@@ -14,12 +14,12 @@ from studies.files.tables import Table
 from studies.models import Response, Study
 from studies.post_import import PostImport, prepare_posts, store_posts
 from studies.spec.study import StudySpec
-from workflows.amendments import require_amendable
+from workflows.amendment_rules import frozen_spec, needs_amendment, require_amendable
 from workflows.changes import changed_keys, revised_spec
 
 
 def update_study(study: Study, document: study_file.Document, name: str) -> Study:
-    """Anything in a draft can change. In a frozen study only [prolific] can, as it is no part of the design."""
+    """Anything in a draft can change. Once it has had raters, only [prolific] and an amendment's additions can."""
     with transaction.atomic():
         study = study.locked()
         spec = revised_spec(study, document, name)
@@ -29,17 +29,27 @@ def update_study(study: Study, document: study_file.Document, name: str) -> Stud
             save_spec(study, spec)
             return study
         study = locked_draft(study)
-        if version := study.versions.last():
-            require_amendable(StudySpec.model_validate(version.document), spec)
-        else:
-            drop_previews(study)
-        _require_same_scales(study, spec)
-        if study.state == Study.State.WRITING:
-            _require_same_writing(study.spec, spec)
-        save_spec(study, spec)
-        _sync_waves(study)
-        drop_unused_keys(study)
+        if needs_amendment(study, spec):
+            raise UserError(
+                f"{study.slug} is a draft only for what its amendment adds. Its wording and analysis plan are still "
+                "frozen. Record a change to them with `harken study amend`."
+            )
+        save_draft(study, spec)
     return study
+
+
+def save_draft(study: Study, spec: StudySpec) -> None:
+    """The caller holds the lock."""
+    if last := frozen_spec(study):
+        require_amendable(last, spec)
+    else:
+        drop_previews(study)
+    _require_same_scales(study, spec)
+    if study.state == Study.State.WRITING:
+        _require_same_writing(study.spec, spec)
+    save_spec(study, spec)
+    _sync_waves(study)
+    drop_unused_keys(study)
 
 
 def paid_work(study: Study) -> str:

@@ -10,7 +10,7 @@ from ratings import places, planning, readiness, writers
 from ratings.models import Arm, Participant, Wave
 from studies import privacy, trail
 from studies.coverage import describe_gaps, shortfall
-from studies.drafts import frozen_conditions
+from studies.drafts import closed_while_writing, frozen_conditions
 from studies.errors import UserError, counted, listed
 from studies.freezing import freeze
 from studies.models import Response, Study
@@ -25,6 +25,11 @@ def open_study(study: Study, accept_shortfall: bool = False) -> list[str]:
     flags = [] if study.frozen else text_flags(study)
     with transaction.atomic():
         study = study.locked()
+        if closed_while_writing(study):
+            study.move_to(State.WRITING)
+            writers.reopen_places(study)
+            trail.record(study, "Reopened the study to writers.")
+            return ["The study is back with its writers. Once their texts are in, open it again for raters."]
         if study.state == State.CLOSED:
             raise UserError(f"{study.slug} is closed. Only an amendment can reopen it: see `harken study amend`.")
         if study.frozen:
@@ -62,7 +67,7 @@ def pause_study(study: Study) -> list[str]:
 
 
 def close_study(study: Study) -> list[str]:
-    """The results are final from here. Those inside can still finish and get their code."""
+    """Final, unless raters are yet to come. Those inside can still finish and get their code."""
     with transaction.atomic():
         study = study.locked()
         if study.state == State.DRAFT:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from ratings import writers
 from studies import trail
-from studies.drafts import frozen_conditions
+from studies.drafts import frozen_conditions, require_not_closed_while_writing
 from studies.errors import UserError, some_of
 from studies.models import Response, Study
 
@@ -17,6 +17,7 @@ def review(study: Study, accept: Collection[str], reject: Collection[str], accep
     """A rejected text opens a place for another writer. A verdict can change until rating opens."""
     with transaction.atomic():
         study = study.locked()
+        require_not_closed_while_writing(study)
         if study.state != Study.State.WRITING:
             raise UserError(f"Texts are reviewed while a study is open to writers, and {study.slug} is not.")
         standing = writers.texts_of(study).exclude(status=Status.WITHDRAWN)

@@ -10,7 +10,7 @@ from console import background
 from console.design_forms import Part, PartForm, parts
 from console.digests import digest
 from console.models import Task
-from console.pages import confirm, given, perform, study_page
+from console.pages import confirm, given, perform, study_page, warn
 from console.permissions import for_members, for_owners, is_owner, require_own_exclusions, user_of
 from console.views.studies import uploaded_document
 from studies import study_file, trail
@@ -19,12 +19,13 @@ from studies.models import Study
 from studies.spec.analysis import DEFAULT_MODEL
 from studies.study_file import Document
 from workflows import outlook
+from workflows.amendment_rules import frozen_spec, needs_amendment
 from workflows.amendments import amend
-from workflows.changes import changed_keys, revised_spec
+from workflows.changes import changed_keys, revised_spec, without_borrowed_codes
 from workflows.drafting import update_study
 
 CHANGED_MEANWHILE = "Someone changed this while you had it open, so nothing was saved. Load the page again."
-_AMENDABLE = ("title", "description", "citation")  # of the study's own keys
+_AMENDABLE = ("title", "description", "citation", "minimum_age")  # of the study's own keys
 
 
 @for_members
@@ -60,6 +61,7 @@ def edit_part(
     index = len(entries) if is_new else number and number - 1
     form = PartForm(part, document, index, request.POST if request.method == "POST" else None)
     form.lock(amendable := _amendable(study, part, is_new))
+    is_draft = not study.frozen and (not study.amendment or is_new or _is_added(study, part, number))
 
     def require_unchanged() -> None:
         if given(request, "was") != part.digest(document):
@@ -93,7 +95,7 @@ def edit_part(
         was=request.POST.get("was") or part.digest(document),
         is_new=is_new,
         is_locked=not amendable,
-        amends=study.frozen and key != "prolific",
+        amends=not is_draft and key != "prolific",
     )
 
 
@@ -115,7 +117,7 @@ def edit_file(request: HttpRequest, study: Study) -> HttpResponse:
         "design",
         text=given(request, "text") if request.method == "POST" else current,
         was=request.POST.get("was") or digest(current),
-        amends=study.frozen,
+        amends=study.frozen or bool(study.amendment),
     )
 
 
@@ -128,16 +130,17 @@ def download(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _save(request: HttpRequest, study: Study, document: Document) -> HttpResponse:
-    document = document | {"slug": study.slug}
+    document, warnings = without_borrowed_codes(document | {"slug": study.slug}, study)
     spec = revised_spec(study, document, "The study file")
     require_own_exclusions(user_of(request), spec, study.spec)
     changes = changed_keys(study.spec, spec)
-    if study.frozen and not all(key.startswith("prolific.") for key in changes):
+    if needs_amendment(study, spec) or (changes and study.amendment and given(request, "reason")):
         if not given(request, "reason"):
             raise UserError("The design is frozen, so this is an amendment. Give its reason, which the report lists.")
         amend(study, document, "The study file", given(request, "reason"))
     elif changes:
         update_study(study, document, "The study file")
+    warn(request, warnings)
     messages.success(request, "Saved." if changes else "Nothing was changed.")
     return redirect("console:design", study.slug)
 
@@ -149,6 +152,14 @@ def _amendable(study: Study, part: Part, is_new: bool) -> list[str]:
     if not study.frozen or part.key in ("texts", "analysis", "prolific") or (is_new and can_add):
         return keys
     return [key for key in keys if not part.path and key in _AMENDABLE]
+
+
+def _is_added(study: Study, part: Part, number: int | None) -> bool:
+    """Whether the entry is one that an amendment added, and is still a draft."""
+    if part.key not in ("waves", "conditions") or not number or not (last := frozen_spec(study)):
+        return False
+    settled = last.all_waves if part.key == "waves" else [condition.key for condition in last.conditions]
+    return getattr(study.spec, part.key)[number - 1].key not in settled
 
 
 def _summary(part: Part, document: Document) -> list[tuple[str, str]]:

@@ -6,14 +6,16 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from console.coverage_picture import coverage_picture
-from console.pages import Act, confirm, given, perform, study_page
+from console.pages import Act, confirm, given, perform, study_page, warn
 from console.permissions import for_members
-from console.views.launch import change_state
 from ratings import watching
 from ratings.models import Wave
 from ratings.planning import waves_of
 from ratings.progress import raters_per_response, wave_progress
-from studies.errors import counted
+from recruitment.prolific.publishing import follow_state
+from studies import trail
+from studies.drafts import closed_while_writing
+from studies.errors import UserError, counted
 from studies.models import Study
 from workflows import erasure, lifecycle
 
@@ -34,13 +36,33 @@ def progress(request: HttpRequest, study: Study) -> HttpResponse:
         confirm(request, erasure.DROPPING_IDS)
         return f"Dropped the Prolific ids of {counted(erasure.drop_prolific_ids(study), 'participant')}."
 
-    acts: dict[str, Act] = {act: partial(change_state, request, study, act) for act in lifecycle.ACTS}
+    acts: dict[str, Act] = {act: partial(_change_state, request, study, act) for act in lifecycle.ACTS}
     if response := perform(request, acts | {"erase": erase, "drop-ids": drop_ids}):
         return response
     waves = [*waves_of(study), *study.waves.filter(role=Wave.Role.IMPORTED).order_by("pk")]
     started = [_watched(wave) for wave in waves if wave.role == Wave.Role.IMPORTED or wave.arms.exists()]
-    erasures = erasure.waiting_for_erasure(study)
-    return study_page(request, study, "progress", waves=started, erasures=erasures, most_comments=MOST_COMMENTS)
+    return study_page(
+        request,
+        study,
+        "progress",
+        waves=started,
+        erasures=erasure.waiting_for_erasure(study),
+        most_comments=MOST_COMMENTS,
+        can_reopen=closed_while_writing(study),
+    )
+
+
+def _change_state(request: HttpRequest, study: Study, act: str) -> str:
+    """Pause, resume or close."""
+    if act == "open" and not study.frozen:
+        raise UserError("The study has not been opened to raters yet. Go through the checklist first.")
+    if act == "close":
+        lasting = "You can reopen it to writers later" if study.state == Study.State.WRITING else "Closing is final"
+        confirm(request, f"{lasting}. Nobody else can enter, and those at work can finish but are not included.")
+    warn(request, lifecycle.ACTS[act](study))
+    changed = Study.named(study.slug)
+    warn(request, follow_state(changed, trail.actor()))
+    return f"The study is {changed.state if changed.frozen else 'open to writers'}."
 
 
 def _watched(wave: Wave) -> dict[str, Any]:

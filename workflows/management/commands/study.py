@@ -11,6 +11,7 @@ from studies.files.decoding import read_bytes
 from studies.models import Study
 from workflows import erasure, lifecycle
 from workflows.amendments import amend
+from workflows.changes import without_borrowed_codes
 from workflows.drafting import delete_draft, update_study
 from workflows.status import study_status
 from workflows.status_text import status_text
@@ -44,7 +45,7 @@ class Command(HarkenCommand):
             "--accept-shortfall", action="store_true", help="open to raters with fewer writers' texts than planned"
         )
         verb("pause", "let nobody new in")
-        verb("close", "end the study; only an amendment can reopen it")
+        verb("close", "end the study; once raters have been let in, only an amendment can reopen it")
         add_yes_flag(verb("drop-ids", "delete a closed study's Prolific ids, and keep its answers"))
         verb("amend", "record a change to a frozen study", "file").add_argument("--reason", required=True)
 
@@ -59,7 +60,7 @@ class Command(HarkenCommand):
     def _create(self, *, file: str | None, preset: str | None, slug: str | None, **_: Any) -> Study:
         if bool(file) == bool(preset):
             raise UserError(f"Give either a study file or --preset ({', '.join(study_file.preset_names())}).")
-        document = _read(file) if file else study_file.read_preset(preset or "")
+        document = self._own(_read(file)) if file else study_file.read_preset(preset or "")
         return create_study(study_file.check(document | ({"slug": slug} if slug else {}), file or "The study"))
 
     def _list(self, **_: Any) -> None:
@@ -72,10 +73,10 @@ class Command(HarkenCommand):
         self.result(study_file.to_document(spec), study_file.to_toml(spec))
 
     def _update(self, *, file: str, **_: Any) -> Study:
-        return update_study(*_study_and_document(file), file)
+        return update_study(*self._study_and_document(file), file)
 
     def _amend(self, *, file: str, reason: str, **_: Any) -> Study:
-        return amend(*_study_and_document(file), file, reason)
+        return amend(*self._study_and_document(file), file, reason)
 
     def _delete(self, *, slug: str, yes: bool, **_: Any) -> None:
         study = Study.named(slug)
@@ -122,11 +123,17 @@ class Command(HarkenCommand):
             self.warn(warning)
         return study
 
+    def _study_and_document(self, path: str) -> tuple[Study, study_file.Document]:
+        document = _read(path)
+        study = Study.named(study_file.check(study_file.without_prolific(document), path).slug)
+        return study, self._own(document, study)
+
+    def _own(self, document: study_file.Document, study: Study | None = None) -> study_file.Document:
+        document, warnings = without_borrowed_codes(document, study)
+        for warning in warnings:
+            self.warn(warning)
+        return document
+
 
 def _read(path: str) -> study_file.Document:
     return study_file.parse_toml(read_bytes(path), path)
-
-
-def _study_and_document(path: str) -> tuple[Study, study_file.Document]:
-    document = _read(path)
-    return Study.named(study_file.check(document, path).slug), document
