@@ -12,7 +12,7 @@ from celery import Celery
 
 from harken.heartbeat import MARK
 from tests.support.installation import CHECKOUT, MANAGE, Installation
-from tests.support.servers import free_port, program, wait_until
+from tests.support.servers import free_port, wait_until
 
 PROGRAMS = {
     "harken": MANAGE,
@@ -20,6 +20,16 @@ PROGRAMS = {
     "python": [sys.executable],
     "CMD-SHELL": ["sh", "-c"],
 }
+
+
+def compose():
+    """Docker can be installed without its Compose plugin, and the old Python docker-compose prints no JSON."""
+    for command in (["docker", "compose"], ["docker-compose"]):
+        if shutil.which(command[0]):
+            version = subprocess.run([*command, "version", "--short"], capture_output=True, text=True, check=False)
+            if version.returncode == 0 and not version.stdout.startswith("1."):
+                return command
+    pytest.skip("Docker Compose 2 is not installed. Install Docker's Compose plugin, or conda-forge's docker-compose")
 
 
 @pytest.fixture
@@ -31,10 +41,17 @@ def services(tmp_path):
         (CHECKOUT / ".env.example").read_text()
         + f"HARKEN_BASE_URL=https://study.example.org\nHARKEN_SECRET_KEY={secrets.token_hex(32)}\nPOSTGRES_PASSWORD=p\n"
     )
-    compose = [shutil.which("docker-compose")] if shutil.which("docker-compose") else [program("docker"), "compose"]
-    checked = Installation(folder).call([*compose, "config", "--format", "json"])
+    checked = Installation(folder).call([*compose(), "config", "--format", "json"])
     assert checked.returncode == 0, checked.stderr
     return json.loads(checked.stdout)["services"]
+
+
+def test_docker_without_its_compose_plugin_is_a_skip_that_says_how_to_get_it(tmp_path, monkeypatch):
+    (tmp_path / "docker").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "docker").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(pytest.skip.Exception, match="Install Docker's Compose plugin"):
+        compose()
 
 
 def test_only_caddy_is_open_to_the_world_and_every_lasting_service_of_ours_is_checked(services):
