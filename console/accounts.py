@@ -2,11 +2,16 @@
 
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 
+from console.models import Rights
 from studies.errors import UserError
 
 
@@ -15,7 +20,7 @@ class _SignInTokens(PasswordResetTokenGenerator):
 
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
         # Signing in changes last_login, which spends the link.
-        return f"{user.pk}{user.password}{user.last_login}{timestamp}"
+        return f"{user.pk}{user.password}{user.last_login}{Rights.of(user).signed_out_at or ''}{timestamp}"
 
 
 def add_user(name: str, is_admin: bool) -> User:
@@ -30,8 +35,27 @@ def add_user(name: str, is_admin: bool) -> User:
 
 def admin_named(name: str) -> User:
     """For whoever has a shell on the server, so it also brings back an admin who was locked out."""
-    User.objects.filter(username__iexact=name).update(is_superuser=True, is_active=True)
-    return User.objects.filter(username__iexact=name).first() or add_user(name, is_admin=True)
+    User.objects.filter(username__iexact=name).update(is_superuser=True)
+    admin = User.objects.filter(username__iexact=name).first() or add_user(name, is_admin=True)
+    set_active(admin, True)
+    return admin
+
+
+@transaction.atomic
+def set_active(user: User, is_active: bool) -> None:
+    """Either change ends the account's sessions and links, so that none from before it was disabled works again."""
+    if user.is_active == is_active:
+        return
+    user.is_active = is_active
+    user.save(update_fields=["is_active"])
+    set_rights(user, signed_out_at=timezone.now())
+    sessions = Session.objects.filter(expire_date__gt=timezone.now())
+    own = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=own).delete()
+
+
+def set_rights(user: User, **rights: Any) -> None:
+    Rights.objects.update_or_create(user=user, defaults=rights)
 
 
 def first_admin() -> User | None:

@@ -10,6 +10,19 @@ from studies.models import Study
 PATIENCE = timedelta(seconds=20)
 
 
+class Rights(models.Model):
+    """What an admin has settled about an account. One with no row may make studies, but not spend."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="rights")
+    only_reads = models.BooleanField(default=False)
+    may_spend = models.BooleanField(default=False)  # on models and on Prolific
+    signed_out_at = models.DateTimeField(null=True)  # no earlier sign-in link works
+
+    @classmethod
+    def of(cls, user: User) -> "Rights":
+        return cls.objects.filter(user=user).first() or cls(user=user)
+
+
 class Member(models.Model):
     class Role(models.TextChoices):
         OWNER = "owner"

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from console.permissions import is_owner, user_of
+from console.permissions import is_owner, require_right_to_spend, user_of
 from console.stages import stages_of
 from studies.errors import UserError
 from studies.files.decoding import storable
@@ -40,6 +40,7 @@ def perform(request: HttpRequest, acts: Mapping[str, Act]) -> HttpResponse | Non
     if given(request, "act") not in acts:
         raise Http404
     try:
+        require_right_to_spend(request, given(request, "act"))
         outcome = acts[given(request, "act")]()
     except _Unconfirmed as terms:
         fields = [(name, value) for name in request.POST if name != "agreed" for value in request.POST.getlist(name)]

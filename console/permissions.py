@@ -8,13 +8,14 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from console.models import Member
+from analysis.exports.cells import IdFilter
+from console.models import Member, Rights
 from studies import trail
 from studies.errors import UserError
 from studies.files.decoding import storable
@@ -22,6 +23,13 @@ from studies.models import Study
 from studies.spec.study import StudySpec
 
 View = Callable[..., HttpResponseBase]
+
+# On these pages, every act but those listed uses the installation's keys to spend, or to bind its money.
+FREE_ACTS = {
+    "trial": (),
+    "generate": ("cancel",),
+    "prolific": ("check", "codes", "sync", "request-return", "demographics"),
+}
 
 
 def user_of(request: HttpRequest) -> User:
@@ -33,7 +41,18 @@ def visible_studies(user: User) -> QuerySet[Study]:
 
 
 def is_owner(user: User, study: Study) -> bool:
-    return user.is_superuser or study.members.filter(user=user, role=Member.Role.OWNER).exists()
+    return user.is_superuser or (may_write(user) and study.members.filter(user=user, role=Member.Role.OWNER).exists())
+
+
+def may_write(user: User) -> bool:
+    return user.is_superuser or not Rights.of(user).only_reads
+
+
+def require_right_to_spend(request: HttpRequest, act: str) -> None:
+    page, user = request.resolver_match and request.resolver_match.url_name, user_of(request)
+    spends = act == "redo" or (page in FREE_ACTS and act not in FREE_ACTS[page])
+    if spends and not (user.is_superuser or Rights.of(user).may_spend):
+        raise UserError("This can cost money, and your account may not spend. An admin can allow it under Accounts.")
 
 
 def require_own_exclusions(user: User, spec: StudySpec, before: StudySpec | None = None) -> None:
@@ -94,8 +113,17 @@ def _of_a_study(view: View, needs_owner: Callable[[HttpRequest], bool]) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
         study = get_object_or_404(visible_studies(user_of(request)), slug=slug)
-        if needs_owner(request) and not is_owner(user_of(request), study):
+        if is_owner(user_of(request), study):
+            return view(request, study, **arguments)
+        if needs_owner(request):
             raise PermissionDenied
-        return view(request, study, **arguments)
+        return _without_ids(view(request, study, **arguments), study)
 
     return guarded
+
+
+def _without_ids(response: HttpResponseBase, study: Study) -> HttpResponseBase:
+    """Participants paste ids and codes into whatever they can type in. Stored files were filtered when made."""
+    if isinstance(response, HttpResponse):
+        response.content = IdFilter(study).text(response.text)
+    return response

@@ -15,7 +15,8 @@ from studies.spec.prolific import CODES
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _ID_LENGTH = 24
-_CODE_LENGTH = 8
+_CODE_LENGTH = 6
+_DISTINCT_CODE = re.compile(rf"(?=.*[A-Z])[^a-z]{{8,}}|(?=.*[A-Za-z])(?=.*\d).{{{_CODE_LENGTH},}}")
 
 
 def spreadsheet_safe(cell: Any) -> Any:
@@ -41,11 +42,13 @@ class IdFilter:
         self._ids = KnownIds(study, {each.lower() for each in ids if len(each) == _ID_LENGTH})
         codes = {code for wave in waves for name in CODES if (code := getattr(wave, name))}
         # A code that could be an ordinary word or number is left alone, as masking it would damage the data.
-        self._codes = [code for code in codes if len(code) >= _CODE_LENGTH and code.isupper()]
+        distinct = sorted(filter(_DISTINCT_CODE.fullmatch, codes), key=len, reverse=True)
+        # People retype a code in small letters too, which is safe to mask only if it could be no word.
+        spellings = [re.escape(code) if code.isalpha() else f"(?i:{re.escape(code)})" for code in distinct]
+        self._codes = re.compile("|".join(spellings)) if spellings else None
 
     def text(self, text: str) -> str:
-        for code in self._codes:
-            text = text.replace(code, "[code]")
+        text = self._codes.sub("[code]", text) if self._codes else text
         return PROLIFIC_ID.sub(lambda found: "[id]" if found[0].lower() in self._ids else found[0], text)
 
     def rows(self, rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:

@@ -10,7 +10,7 @@ from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 
 from console.accounts import owner_of_link
 from console.pages import given
@@ -45,9 +45,11 @@ class SignIn(LoginView):
 
 
 @never_cache
-@require_GET
+@require_http_methods(["GET", "HEAD", "POST"])
 def sign_in_once(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     if user := owner_of_link(user_id, token):
+        if request.method != "POST":  # chat and mail programs fetch a link to show its preview
+            return render(request, "console/sign_in_once.html", {"account": user})
         login(request, user)
         request.session[_BY_LINK] = True
     elif user_of(request).pk != user_id:

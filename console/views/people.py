@@ -1,14 +1,16 @@
 """Accounts, a study's members, and the record of what they did."""
 
+from collections.abc import Callable
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from console.accounts import add_user, sign_in_path
+from console.accounts import add_user, set_active, set_rights, sign_in_path
 from console.models import Member
 from console.pages import Act, address_of, given, page_of, perform, study_page
-from console.permissions import for_admins, for_members, user_of, visible_studies
+from console.permissions import for_admins, for_members, may_write, user_of, visible_studies
 from studies import trail
 from studies.errors import UserError
 from studies.models import Study
@@ -18,23 +20,33 @@ from studies.models import Study
 def accounts(request: HttpRequest) -> HttpResponse:
     def page(linked: User | None = None) -> HttpResponse:
         link = linked and address_of(request) + sign_in_path(linked)
-        context = {"accounts": User.objects.order_by("-is_active", "username"), "linked": linked, "link": link}
+        listed = User.objects.select_related("rights").order_by("-is_active", "username")
+        context = {"accounts": listed, "linked": linked, "link": link}
         return render(request, "console/accounts.html", context)
 
-    def change(**rights: bool) -> str:
+    def add() -> HttpResponse:
+        kind = given(request, "kind")
+        account = add_user(given(request, "name"), kind == "admin" or bool(given(request, "admin")))
+        set_rights(account, only_reads=kind == "reader", may_spend=kind == "spender")
+        return page(account)
+
+    def change(how: Callable[..., None], **rights: bool) -> str:
         account = _account(request)
         if account == user_of(request):
             raise UserError("You can't change your own rights. Ask another admin.")
-        User.objects.filter(pk=account.pk).update(**rights)
+        how(account, **rights)
         return f"Changed the account {account.username}."
 
     acts: dict[str, Act] = {
-        "add": lambda: page(add_user(given(request, "name"), bool(given(request, "admin")))),
+        "add": add,
         "link": lambda: page(_account(request)),
-        "promote": lambda: change(is_superuser=True),
-        "demote": lambda: change(is_superuser=False),
-        "disable": lambda: change(is_active=False),
-        "enable": lambda: change(is_active=True),
+        "promote": lambda: change(_set_admin, is_admin=True),
+        "demote": lambda: change(_set_admin, is_admin=False),
+        "read-only": lambda: change(set_rights, only_reads=True, may_spend=False),
+        "researcher": lambda: change(set_rights, only_reads=False, may_spend=False),
+        "spender": lambda: change(set_rights, only_reads=False, may_spend=True),
+        "disable": lambda: change(set_active, is_active=False),
+        "enable": lambda: change(set_active, is_active=True),
     }
     return perform(request, acts) or page()
 
@@ -46,6 +58,8 @@ def members(request: HttpRequest, study: Study) -> HttpResponse:
         account, owners = _account(request), study.locked().members.filter(role=Member.Role.OWNER)
         if role != Member.Role.OWNER and [owner.user for owner in owners] == [account]:
             raise UserError(f"{account.username} is the only owner. Make someone else an owner first.")
+        if role == Member.Role.OWNER and not may_write(account):
+            raise UserError(f"{account.username} can only read. Add them as a viewer, or ask an admin to change that.")
         study.members.filter(user=account).delete()
         if role:
             study.members.create(user=account, role=role)
@@ -68,3 +82,7 @@ def _account(request: HttpRequest) -> User:
     if account := User.objects.filter(username=given(request, "name")).first():
         return account
     raise UserError("Choose one of the accounts. An admin can add more.")
+
+
+def _set_admin(account: User, is_admin: bool) -> None:
+    User.objects.filter(pk=account.pk).update(is_superuser=is_admin)

@@ -1,19 +1,28 @@
 """The list of studies, a new one, and where one stands."""
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from console.models import Member
-from console.pages import confirm, given, perform, study_page
-from console.permissions import for_members, for_researchers, require_own_exclusions, user_of, visible_studies
+from console.pages import confirm, given, perform, study_page, warn
+from console.permissions import (
+    for_members,
+    for_researchers,
+    may_write,
+    require_own_exclusions,
+    user_of,
+    visible_studies,
+)
 from generation.progress import progress_of
 from generation.runs import batch_of
 from studies import study_file
 from studies.drafts import create_study, posts_can_change
 from studies.errors import UserError, counted
 from studies.models import Study
+from workflows.changes import without_borrowed_codes
 from workflows.copying import copy_study
 from workflows.drafting import delete_draft
 from workflows.erasure import waiting_for_erasure
@@ -36,11 +45,13 @@ PLAIN: study_file.Document = {
 @for_researchers
 def studies(request: HttpRequest) -> HttpResponse:
     listed = visible_studies(user_of(request)).annotate(post_count=Count("posts")).order_by("-created_at")
-    return render(request, "console/studies.html", {"studies": listed})
+    return render(request, "console/studies.html", {"studies": listed, "may_write": may_write(user_of(request))})
 
 
 @for_researchers
 def new(request: HttpRequest) -> HttpResponse:
+    if not may_write(user_of(request)):
+        raise PermissionDenied
     presets = {name: study_file.read_preset(name) for name in study_file.preset_names()}
     context = {"presets": presets, "studies": visible_studies(user_of(request)).order_by("slug")}
     return perform(request, {"create": lambda: _create(request)}) or render(request, "console/new.html", context)
@@ -95,7 +106,9 @@ def _create(request: HttpRequest) -> HttpResponse:
         created = copy_study(source, slug, with_texts=bool(given(request, "with_texts")))
     else:
         document = document or (PLAIN if start == "plain" else study_file.read_preset(start))
+        document, notes = without_borrowed_codes(document)
         created = create_study(study_file.check(document | ({"slug": slug} if slug else {}), "That study"))
+        warn(request, notes)
     require_own_exclusions(user_of(request), created.spec)
     created.members.create(user=user_of(request), role=Member.Role.OWNER)
     return redirect("console:study", created.slug)

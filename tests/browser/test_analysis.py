@@ -7,7 +7,7 @@ from pathlib import Path
 from console.models import Task
 from tests.analysis.designs import one_erratic_condition
 from tests.analysis.stored import store
-from tests.support.chromium import inspect
+from tests.support.chromium import inspect, sign_in
 from tests.support.installation import MANAGE
 from tests.support.researcher import finish_tasks
 
@@ -37,7 +37,7 @@ def test_a_plan_is_chosen_and_its_report_shows_progress_until_it_is_ready(produc
     [sign_in_link] = re.findall(r"^  (http\S+)", production.serve().log.read_text(), re.MULTILINE)
     page = browser.new_page()
     page.set_default_timeout(90_000)
-    page.goto(sign_in_link)
+    sign_in(page, sign_in_link)
 
     page.goto(f"{production.url}/console/studies/s/design/analysis/")
     assert page.get_by_label("Statistical model").locator(":checked").inner_text() == "Not set: pairs"

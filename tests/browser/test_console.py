@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django.urls import resolve
 
 from tests.console.test_access import routes
-from tests.support.chromium import PHONE, assert_accessible, go_on, inspect
+from tests.support.chromium import PHONE, assert_accessible, go_on, inspect, sign_in
 from tests.support.installation import read_csv
 from tests.support.walkthrough import RATERS, TITLE, Walk
 
@@ -45,7 +45,7 @@ def test_the_demo_from_its_printed_links_to_an_export_made_by_a_worker(productio
             group.get_by_label("Very").check()
         go_on(page)
 
-    page.goto(sign_in_link)
+    sign_in(page, sign_in_link)
     for name in ("Demo study", "Watch it fill"):
         page.get_by_role("link", name=name).click()
     page.get_by_text("1 of 40 participants included, with 18 ratings").wait_for()

@@ -10,7 +10,7 @@ from console import urls
 from console.accounts import admin_named, first_admin, sign_in_path
 from console.models import Task
 from studies import stored_files
-from tests.support.factories import CODE, draft, opened
+from tests.support.factories import CODE, add_posts, draft, opened
 from tests.support.researcher import Researcher
 from tests.support.visitor import Visitor
 from workflows.lifecycle import close_study
@@ -81,8 +81,13 @@ def test_a_sign_in_link_works_once_and_there_is_no_default_password():
     admin = first_admin()
     link = sign_in_path(admin)
     assert not admin.has_usable_password()
-    assert b"New study" in Client().get(link, follow=True).content
-    assert b"used already" in Client().get(link, follow=True).content
+    previewer = Client()
+    for fetch in (previewer.get, previewer.head):
+        assert fetch(link).status_code == 200
+    assert previewer.get("/console/").url.startswith("/console/sign-in/")
+    assert b"New study" in Client().post(link, follow=True).content
+    for send in (Client().get, Client().post):
+        assert b"used already" in send(link, follow=True).content
     admin.set_password("a long enough phrase")
     admin.save()
     assert first_admin() is None
@@ -96,16 +101,69 @@ def test_sign_in_is_throttled_but_a_link_still_works(client):
     assert codes == [200] * 10 + [429]
     refused = client.post("/console/sign-in/", {"username": "admin", "password": "a long enough phrase"})
     assert b"Wait 15 minutes" in refused.content
-    assert b"New study" in client.get(sign_in_path(admin), follow=True).content
+    assert b"New study" in client.post(sign_in_path(admin), follow=True).content
 
 
 def test_an_admin_adds_and_disables_an_account():
     admin, newcomer = Researcher("admin", admin=True).open("/console/accounts/"), Client()
     link = admin.press("Add the account", name="second").page.select_one("code.copy").get_text()
-    assert b"Sign out second" in newcomer.get(link, follow=True).content
+    assert b"Sign out second" in newcomer.post(link, follow=True).content
     assert "called Second already" in admin.press("Add the account", name="Second").text
     admin.press("Disable")
     assert newcomer.get("/console/").url.startswith("/console/sign-in/")
+
+
+@pytest.mark.parametrize("enable", [lambda admin: admin.press("Enable"), lambda _: admin_named("second")])
+def test_sessions_and_links_from_before_an_account_was_disabled_never_work_again(enable):
+    admin, second = Researcher("admin", admin=True), Researcher("second")
+    link = sign_in_path(User.objects.get(username="second"))
+    enable(admin.open("/console/accounts/").press("Disable"))
+    assert second.client.get("/console/").url.startswith("/console/sign-in/")
+    assert b"used already" in Client().post(link, follow=True).content
+    assert b"Sign out second" in Client().post(sign_in_path(User.objects.get(username="second")), follow=True).content
+    assert admin.reload().page.h1.text == "Accounts"
+
+
+def test_a_viewer_gets_no_id_code_or_link_wherever_it_was_typed():
+    study, person = opened(design={"posts_per_participant": 1}), "5f" * 12
+    Visitor(PROLIFIC_PID=person).start().go_on().go_on(comment=f"I am {person.upper()}, code {CODE.lower()}.")
+    viewer = Researcher("viewer", study, "viewer")
+    assert "I am [id], code [code]." in viewer.open("progress/").text
+    assert person.upper() in Researcher("owner", study).open("progress/").text
+    for _, path in routes():
+        seen = viewer.client.get(path).getvalue().decode().lower()
+        assert not re.search(rf"{person}|{CODE.lower()}|(?<!/studies)/s/s/", seen), path
+
+
+@pytest.mark.parametrize(
+    ("page", "act"),
+    [
+        ("responses/try/", "try"),
+        ("responses/generate/", "generate"),
+        ("responses/one/?id=1:alpha:1", "redo"),
+        *(("prolific/main/", act) for act in ("create", "link", "publish", "top-up", "approve", "bonus")),
+    ],
+)
+def test_spending_is_a_right_that_an_admin_grants(page, act):
+    add_posts(study := draft(), 1)
+    owner, path = Researcher("owner", study, may_spend=False), f"/console/studies/s/{page}"
+    assert b"may not spend" in owner.client.post(path, {"act": act}, follow=True).content
+    assert not Task.objects.filter(kind__in=["trial", "generate"]).exists()
+    Researcher("admin", admin=True).open("/console/accounts/").press("Allow spending")
+    assert b"may not spend" not in owner.client.post(path, {"act": act}, follow=True).content
+
+
+def test_a_reader_can_neither_copy_nor_own_nor_change_a_study():
+    study = draft()
+    reader, admin = Researcher("reader", study), Researcher("admin", admin=True)
+    admin.open("/console/accounts/").press("Make reader")
+    assert "New study" not in reader.open("/console/").text
+    assert reader.open("design/").page.h1
+    copy = {"act": "create", "start": "copy", "slug": "c", "source": "s"}
+    assert reader.client.post("/console/new/", copy).status_code == 403
+    assert reader.client.post("/console/studies/s/", {"act": "delete"}).status_code == 403
+    refused = admin.client.post("/console/studies/s/members/", {"act": "owner", "name": "reader"})
+    assert b"can only read" in refused.content
 
 
 def test_members_and_the_trail():

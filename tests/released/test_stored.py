@@ -6,6 +6,7 @@ import pytest
 from django.conf import global_settings
 from django.test import Client
 
+from console.models import Rights
 from jobs import ledger
 from jobs.models import UNFINISHED, Job
 from jobs.waiting import run_here
@@ -120,6 +121,7 @@ def test_a_researcher_signs_in_and_finds_their_studies_and_files(release, store,
     browser.post("/console/sign-in/", {"username": "lead", "password": release.facts["password"]})
 
     assert browser.get("/console/studies/support/").status_code == 200
+    assert Rights.objects.get(user__username="lead").may_spend  # as every owner could
     assert browser.get("/console/studies/writing/").status_code == 404  # not theirs
     [stored] = [part["content"] for part in release.tables["studies_filepart"] if part["name"].endswith("export.zip")]
     assert browser.get("/console/studies/earlier/results/export.zip").getvalue() == stored

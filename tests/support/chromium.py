@@ -33,6 +33,12 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
+def sign_in(page, link):
+    page.goto(link)
+    page.get_by_role("button", name="Sign in as").click()
+    page.get_by_role("heading", name="Studies").wait_for()
+
+
 def go_on(page):
     with page.expect_navigation():
         page.locator("main form button[type=submit]").first.click()

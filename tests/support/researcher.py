@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from console import background
+from console.accounts import set_rights
 from jobs.waiting import run_here
 
 
@@ -15,8 +16,9 @@ def finish_tasks():
 
 
 class Researcher:
-    def __init__(self, name="lead", study=None, role="owner", admin=False):
+    def __init__(self, name="lead", study=None, role="owner", admin=False, may_spend=True):
         self.user = User.objects.create_user(name, is_superuser=admin)
+        set_rights(self.user, may_spend=may_spend)
         if study:
             study.members.create(user=self.user, role=role)
         self.client = Client()

@@ -82,6 +82,7 @@ class Walk:
 
     def sign_in(self):
         self.page.goto(self.first_link)
+        self.page.get_by_role("button", name="Sign in as").click()
         self.go("Set a password")
         self.look("password")
         for field in self.page.locator("input[type=password]").all():
