@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from django.db.models import QuerySet
 
-from generation.models import Score
+from generation.judges import current_scores
 from ratings.models import Answer, Participant
 from studies.models import Study
 from studies.words import word_count
@@ -78,7 +78,7 @@ def load(study: Study) -> StudyData:
 
 def judge_scores(study: Study) -> pd.DataFrame:
     columns = {"rater": "judge__name", "response": "response__key", "question": "question__key", "value": "value"}
-    return _frame(Score.objects.filter(judge__study=study, value__isnull=False), columns)
+    return _frame(current_scores(study).filter(value__isnull=False), columns)
 
 
 def _frame(rows: QuerySet[Any], columns: Mapping[str, str]) -> pd.DataFrame:

@@ -90,7 +90,8 @@ def _check(data: StudyData, judge: Judge) -> JudgeCheck:
             questions[question.key] = _check_question(data, judge, question, own)
     notes = []
     if stale := judge.scores.filter(response__status="accepted").count() - len(rows):
-        notes.append(f"Left out: {counted(stale, 'score')} from before a rewording. Run `harken judge` to ask again.")
+        again = "Run `harken judge` to ask again." if judge.settings else "Import scores for the present texts."
+        notes.append(f"Left out: {counted(stale, 'score')} from before a rewording of the question or text. {again}")
     models = sorted(filter(None, scores.values_list("call__model", flat=True).distinct()))
     if len(models) > 1:
         notes.append(f"Its scores come from several versions of the model: {', '.join(models)}.")

@@ -22,6 +22,7 @@ class Problem(StrEnum):
     REFUSED = "refused"
     FILTERED = "filtered"
     UNSPLIT = "unsplit"
+    UNFINISHED = "unfinished"  # nothing says that it is whole
 
 
 class NotAnAnswer(ValueError):
@@ -45,11 +46,22 @@ class Answer:
     tokens_estimated: bool
     started_at: datetime
     seconds: float
+    has_thought: bool  # tokens went to something other than the text
+
+    @property
+    def limit(self) -> int | None:
+        return limit_in(self.request)
+
+    @property
+    def fell_short(self) -> bool:
+        """It is known to have ended well before the limit that was sent."""
+        return bool(self.limit and not self.tokens_estimated and self.completion_tokens < 0.9 * self.limit)
 
 
+_WHOLE = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
 _FINISHES = {
     **dict.fromkeys(("length", "max_tokens", "model_length", "abort"), Problem.CUT_OFF),
-    **dict.fromkeys(("content_filter", "safety", "recitation", "prohibited_content"), Problem.FILTERED),
+    **dict.fromkeys(("content_filter", "safety", "recitation", "prohibited_content", "blocklist"), Problem.FILTERED),
     **dict.fromkeys(("tool_calls", "function_call"), Problem.EMPTY),
     "refusal": Problem.REFUSED,
 }
@@ -68,24 +80,46 @@ def read_answer(body: bytes, endpoint: str, request: dict[str, Any], started_at:
     text = without_tagged_reasoning(raw_text)
     reasoning = _string(message.get("reasoning")) or _string(message.get("reasoning_content"))
     finish_reason, refusal = _string(choice.get("finish_reason")), _string(message.get("refusal"))
-    prompt_tokens, completion_tokens = (_count(document.get("usage"), side) for side in ("prompt", "completion"))
+    usage = document.get("usage")
+    counted_in, shown_out, total = (_count(usage, name) for name in ("prompt", "completion", "total"))
+    prompt_tokens = counted_in or estimate_prompt_tokens(request["messages"])
+    counted_out = max(shown_out, total - prompt_tokens)  # some count thinking only in the total
+    completion_tokens = counted_out or (0 if total else estimate_tokens(raw_text + reasoning))
+    thinking = _count(usage.get("completion_tokens_details"), "reasoning") if isinstance(usage, dict) else 0
+    ending = _problem_with_ending(finish_reason, text, completion_tokens >= (limit_in(request) or math.inf))
     return Answer(
         endpoint=endpoint,
         request=request,
         text=text,
-        problem=Problem.REFUSED if refusal else _FINISHES.get(finish_reason.lower()) or problem_in(text),
+        problem=Problem.REFUSED if refusal else ending or problem_in(text),
         raw_text=raw_text or refusal,
         reasoning=reasoning,
         model=_string(document.get("model")),
         fingerprint=_string(document.get("system_fingerprint")),
         provider_id=_string(document.get("id")),
         finish_reason=finish_reason,
-        prompt_tokens=prompt_tokens or estimate_prompt_tokens(request["messages"]),
-        completion_tokens=completion_tokens or estimate_tokens(raw_text + reasoning),
-        tokens_estimated=not prompt_tokens or (bool(raw_text) and not completion_tokens),
+        prompt_tokens=prompt_tokens,
+        completion_tokens=completion_tokens,
+        tokens_estimated=not counted_in or (bool(raw_text) and not counted_out),
         started_at=started_at,
         seconds=round(seconds, 3),
+        has_thought=bool(reasoning or thinking or counted_out > shown_out or not text or text != raw_text.strip()),
     )
+
+
+def limit_in(request: dict[str, Any]) -> int | None:
+    return request.get("max_tokens") or request.get("max_completion_tokens")
+
+
+def _problem_with_ending(reason: str, text: str, is_at_limit: bool) -> Problem | None:
+    kind = reason.partition(":")[0].strip().lower()  # a cause may follow
+    if kind:
+        return None if kind in _WHOLE else _FINISHES.get(kind, Problem.UNFINISHED)
+    if is_at_limit:
+        return Problem.CUT_OFF
+    # Some servers never give a reason. Then the text must be a single word, or end as a sentence does.
+    stops_midway = len(text.split()) > 1 and re.fullmatch(r"[\w,;:-]", text.rstrip()[-1])
+    return Problem.UNFINISHED if stops_midway else None
 
 
 def problem_in(text: str) -> Problem | None:
@@ -111,8 +145,8 @@ def _parts_of(body: bytes) -> tuple[dict[str, Any], dict[str, Any], dict[str, An
         choice = document["choices"][0]
         if choice.get("error") or choice.get("finish_reason") == "error":
             raise NotAnAnswer(choice.get("error"))
-        # A filtered answer may have no message at all.
-        if choice.get("finish_reason") == "content_filter" and not choice.get("message"):
+        # A filtered answer may have no message at all, as may one whose thinking took all its tokens.
+        if choice.get("finish_reason") and not choice.get("message"):
             return document, choice, {}
         return document, choice, {**choice["message"]}
     except NotAnAnswer:
@@ -132,6 +166,6 @@ def _string(value: object) -> str:
     return storable(value) if isinstance(value, str) else ""
 
 
-def _count(usage: object, side: str) -> int:
-    count = usage.get(f"{side}_tokens") if isinstance(usage, dict) else None
+def _count(usage: object, name: str) -> int:
+    count = usage.get(f"{name}_tokens") if isinstance(usage, dict) else None
     return count if type(count) is int and 0 < count < 2**31 else 0

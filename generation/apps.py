@@ -5,9 +5,9 @@ class GenerationConfig(AppConfig):
     name = "generation"
 
     def ready(self) -> None:
-        from generation import inquiry_jobs, judges, orders, probes, replies
+        from generation import calls, inquiry_jobs, orders, replies
         from jobs.handlers import register
 
-        register(orders.KIND, replies.HANDLER)
-        for inquiry in (judges.Judging, probes.Probing):
-            register(inquiry.kind, inquiry_jobs.handler_for(inquiry))
+        register(orders.KIND, calls.handler_for(replies.Replying))
+        for purpose in (inquiry_jobs.AskingJudges, inquiry_jobs.AskingProbes):
+            register(purpose.inquiry.kind, calls.handler_for(purpose))

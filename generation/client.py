@@ -1,4 +1,4 @@
-"""One call to a language model. It needs no database, and raises only what a job's runner understands."""
+"""One call to a language model. It needs no database."""
 
 import os
 import ssl
@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from generation.answers import Answer, NotAnAnswer, read_answer
 from generation.endpoints import Endpoint
-from generation.faults import fault_for
+from generation.faults import NoAnswer, fault_for, may_be_billed
 from jobs.handlers import LaneDown, LaneFailed, TryAgain
 
 CONNECT_SECONDS = 10.0
@@ -25,22 +25,25 @@ _idle: dict[Endpoint, list[openai.OpenAI]] = defaultdict(list)
 
 
 def complete(endpoint: Endpoint, request: dict[str, Any]) -> Answer:
-    """`request` is the JSON body, with any token limit as `max_tokens`. Check the answer's `problem` before use."""
+    """`request` is the JSON body, with any token limit as `max_tokens`. Only `generation.calls` may use this."""
     sent = {endpoint.token_field if name == "max_tokens" else name: value for name, value in request.items()}
     started_at, started = timezone.now(), time.monotonic()
     try:
         body = _post(endpoint, sent, deadline=started + endpoint.timeout)
         return read_answer(body, endpoint.name, sent, started_at, time.monotonic() - started)
     except openai.APIStatusError as error:
-        raise fault_for(endpoint, sent["model"], error.status_code, error.body, error.response.headers) from None
+        fault = fault_for(endpoint, sent, error.status_code, error.body, error.response.headers)
+        raise NoAnswer(fault, may_be_billed(error.status_code)) from None
     except (openai.APIConnectionError, httpx2.HTTPError, TimeoutError) as error:
-        raise _connection_fault(endpoint, error) from None
+        fault = _connection_fault(endpoint, error)
+        raise NoAnswer(fault, may_be_billed=not isinstance(fault, LaneDown)) from None
     except NotAnAnswer as error:
         if not (reported := error.args[0]):
-            raise TryAgain(f"The endpoint {endpoint.name!r} sent something that is not a reply.") from None
+            fault = TryAgain(f"The endpoint {endpoint.name!r} sent something that is not a reply.")
+            raise NoAnswer(fault, may_be_billed=True) from None
         code = reported.get("code") if isinstance(reported, dict) else None
         status = code if isinstance(code, int) and code >= 400 else 200
-        raise fault_for(endpoint, sent["model"], status, reported, {}) from None
+        raise NoAnswer(fault_for(endpoint, sent, status, reported, {}), may_be_billed(status)) from None
 
 
 def model_names(endpoint: Endpoint) -> list[str]:
@@ -57,13 +60,25 @@ def list_models(endpoint: Endpoint) -> list[str]:
         with _client(endpoint) as client:
             return sorted(str(model.id) for model in client.models.list(timeout=5).data)
     except openai.AuthenticationError as error:
-        raise LaneFailed(fault_for(endpoint, "", 401, error.body, {})) from None
+        raise LaneFailed(fault_for(endpoint, {}, 401, error.body, {})) from None
     except (openai.InternalServerError, openai.APITimeoutError):
         raise TryAgain(f"The endpoint {endpoint.name!r} has a fault or is silent. Look at its server.") from None
     except openai.APIConnectionError as error:
         raise _connection_fault(endpoint, error) from None
     except (openai.OpenAIError, ValueError, TypeError, AttributeError):
         return []
+
+
+def status_of_empty_call(endpoint: Endpoint) -> int | None:
+    """Free, since it names no model and holds no message. 400 shows that the address and the key are good for calls."""
+    try:
+        with _client(endpoint) as client:
+            client.chat.completions.create(model="", messages=[], timeout=5)
+    except openai.APIStatusError as error:
+        return error.status_code
+    except (openai.OpenAIError, ValueError):
+        return None
+    return 200
 
 
 def _post(endpoint: Endpoint, request: dict[str, Any], deadline: float) -> bytes:
@@ -115,7 +130,9 @@ def _new_client(endpoint: Endpoint) -> openai.OpenAI:
     for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS"):
         os.environ.pop(name, None)
     return openai.OpenAI(
-        base_url=endpoint.url,
+        base_url=endpoint.base_url,
+        default_query=endpoint.query,
+        default_headers={"api-key": endpoint.key} if endpoint.is_azure and endpoint.key else None,
         api_key=endpoint.key or "none",  # without a key of its own, it would send OPENAI_API_KEY to this address
         max_retries=0,
         timeout=httpx2.Timeout(endpoint.timeout, connect=min(CONNECT_SECONDS, endpoint.timeout)),

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from studies.errors import UserError
 
@@ -20,6 +20,20 @@ class Endpoint:
     key: str = field(repr=False)
     timeout: float  # for a whole call
     token_field: str
+
+    @property
+    def base_url(self) -> str:
+        return self.url.partition("?")[0]
+
+    @property
+    def query(self) -> dict[str, str]:
+        """It goes after every path."""
+        return dict(parse_qsl(urlsplit(self.url).query))
+
+    @property
+    def is_azure(self) -> bool:
+        """At one of its older addresses, which name a deployment and list no models."""
+        return "api-version" in self.query
 
     def variable(self, suffix: str) -> str:
         return variable(self.name, suffix)
@@ -75,7 +89,8 @@ def _checked_url(name: str, url: str) -> str:
     if not is_address:
         raise UserError(f"{setting} is not a web address. Write it like {example}.")
     # Providers' own examples often give the whole path.
-    return url.rstrip("/").removesuffix("/chat/completions")
+    address, mark, query = url.partition("?")
+    return address.rstrip("/").removesuffix("/chat/completions") + mark + query
 
 
 def _timeout(name: str) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 from generation import endpoints, terminal
 from generation.inquiries import Inquiry
 from generation.inquiry_runs import DEFAULTS, InquiryRun, named, remove
+from generation.progress import unreported
 from generation.spending import money
 from studies.command import HarkenCommand, add_json_flag, add_yes_flag
 from studies.errors import UserError, counted
@@ -30,6 +31,9 @@ class InquiryCommand(HarkenCommand):
             type=terminal.whole_number,
             metavar="N",
             help=f"the longest answer, reasoning included (default {DEFAULTS['max_tokens']})",
+        )
+        parser.add_argument(
+            "--no-system-role", action="store_const", const=True, help="for a model that takes no system message"
         )
         parser.add_argument(
             "--price", nargs=2, type=_price, metavar=("IN", "OUT"), help="of a million tokens in, and out"
@@ -65,6 +69,8 @@ class InquiryCommand(HarkenCommand):
             self.result(plan := run.describe(), _plan_text(plan))
             return
         run.start()
+        for warning in run.started.warnings:
+            self.warn(warning)
         try:
             run.finish(terminal.ProgressPrinter(run.batch, self.note), self.warn)
         except KeyboardInterrupt:
@@ -87,7 +93,7 @@ class InquiryCommand(HarkenCommand):
 
 
 def settings_in(options: dict[str, Any], *more: str) -> dict[str, Any]:
-    names = ("model", "endpoint", "temperature", "max_tokens", "price", *more)
+    names = ("model", "endpoint", "temperature", "max_tokens", "no_system_role", "price", *more)
     given = {name: options[name] for name in names if options[name] is not None}
     if "model" in given and not (given["model"].strip() and given["model"].isprintable()):
         raise UserError("--model is empty or holds a control character. Give the model's name at its endpoint.")
@@ -96,7 +102,8 @@ def settings_in(options: dict[str, Any], *more: str) -> dict[str, Any]:
 
 def _account(outcome: dict[str, Any]) -> str:
     left = f" Still to ask: {outcome['unasked']:,}." if outcome["unasked"] else ""
-    return f"Spent: {counted(outcome['calls'], 'call')}, {outcome['tokens']:,} tokens{_cost(outcome)}.{left}"
+    doubt = unreported(outcome["unreported_calls"], outcome["unreported_tokens"])
+    return f"Spent: {counted(outcome['calls'], 'call')}, {outcome['tokens']:,} tokens{_cost(outcome)}.{doubt}{left}"
 
 
 def _plan_text(plan: dict[str, Any]) -> str:

@@ -1,36 +1,87 @@
 """The job that puts one question to a judge or a probe."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property
+from typing import ClassVar
 
-from generation import endpoints, replies, spending
 from generation.answers import Answer
-from generation.endpoints import Endpoint
-from generation.faults import RefusedSetting, UnknownModel
+from generation.calls import Purpose, Result
+from generation.faults import Changes
 from generation.inquiries import Inquiry, Prompt, Reply
+from generation.judges import Judging
 from generation.models import Call
+from generation.probes import Probing
+from generation.requests import Request
 from jobs.batches import NewJob
-from jobs.handlers import GroupFailed, Handler, LaneFailed, Obsolete, Verdict
+from jobs.handlers import Unfinished, Verdict
 from jobs.models import Job
-from studies.errors import UserError, some_of
-from studies.models import Post, Study
+from studies.models import Study
 
 WITHHELD = "[a participant's text: see responses.csv]"
-_FLAGS = {"temperature": "--temperature none", "tokens": "a lower --max-tokens"}
+_FLAGS = {"temperature": "--temperature none", "tokens": "another --max-tokens"}
 
 
 @dataclass(frozen=True)
-class Work:
-    endpoint: Endpoint
+class InquiryRequest(Request):
     prompt: Prompt
-    request: dict[str, Any]
-    price: spending.Price
+
+    @property
+    def model_flag(self) -> str:
+        return "--model"
+
+    def advice(self, changes: Changes, setting: str = "") -> str:
+        if not changes:
+            return f"Try {' or '.join([text for name, text in _FLAGS.items() if name in setting] or _FLAGS.values())}."
+        flags = (f"--{name.replace('_', '-')} {value}".removesuffix(" true") for name, value in changes.items())
+        return f"Try {' '.join(flags)}."
 
 
-def handler_for(kind: type[Inquiry]) -> Handler:
-    return Handler(partial(_prepare, kind), _perform, partial(_store, kind), endpoints.concurrency, replies.warm_up)
+class Asking(Purpose[InquiryRequest]):
+    inquiry: ClassVar[type[Inquiry]]
+
+    @cached_property
+    def asked(self) -> dict[int, tuple[Inquiry, Prompt]]:
+        return _still_open(self.inquiry, self.study, self.jobs)
+
+    @cached_property
+    def texts_now(self) -> dict[int, tuple[str, ...]]:
+        return self.inquiry.texts_now(self.study, {job.payload["subject"] for job in self.jobs})
+
+    def request_for(self, job: Job) -> InquiryRequest | None:
+        if job.pk not in self.asked:
+            return None
+        inquiry, prompt = self.asked[job.pk]
+        return InquiryRequest(prompt.post, inquiry.request(prompt), inquiry.row.settings.get("price"), prompt)
+
+    def is_outdated(self, request: InquiryRequest) -> bool:
+        return self.texts_now.get(request.prompt.item[0]) != request.prompt.texts
+
+    def record(self, job: Job, request: InquiryRequest, answer: Answer) -> Call:
+        return _without(request.prompt.private, super().record(job, request, answer))
+
+    def keep(self, results: Sequence[Result[InquiryRequest]]) -> list[Verdict]:
+        kept: dict[Inquiry, list[Reply]] = {}
+        verdicts: list[Verdict] = []
+        for result in results:
+            inquiry, prompt = self.asked.get(result.job.pk, (None, None))
+            # During the call, the text or the question may have changed.
+            is_same = prompt == result.request.prompt
+            if inquiry and is_same and not result.failed_trial:
+                text = "" if result.answer.problem else result.answer.text
+                kept.setdefault(inquiry, []).append(Reply(result.request.prompt, text, result.call))
+            verdicts.append(Unfinished() if inquiry and not is_same else None)
+        for inquiry, own in kept.items():
+            inquiry.keep(own)
+        return verdicts
+
+
+class AskingJudges(Asking):
+    inquiry = Judging
+
+
+class AskingProbes(Asking):
+    inquiry = Probing
 
 
 def job_for(inquiry: Inquiry, prompt: Prompt, again: bool) -> NewJob:
@@ -39,12 +90,12 @@ def job_for(inquiry: Inquiry, prompt: Prompt, again: bool) -> NewJob:
     return NewJob(f"{inquiry.kind}:{row.pk}:{subject}:{key}", row.settings["endpoint"], payload, str(row.pk))
 
 
-def _still_open(kind: type[Inquiry], study: Study | None, jobs: Sequence[Job]) -> dict[int, tuple[Inquiry, Prompt]]:
+def _still_open(kind: type[Inquiry], study: Study, jobs: Sequence[Job]) -> dict[int, tuple[Inquiry, Prompt]]:
     """By job, what it is to ask. The judge, the response or the question may be gone, or the answer there already."""
     found = {}
     rows = kind.table.objects.in_bulk({job.payload["row"] for job in jobs})
     for pk, again in {(job.payload["row"], job.payload["again"]) for job in jobs}:
-        if study and pk in rows:
+        if pk in rows:
             own = [job for job in jobs if (job.payload["row"], job.payload["again"]) == (pk, again)]
             inquiry = kind(study, rows[pk])
             prompts = {each.item: each for each in inquiry.open_prompts(again, [job.payload["subject"] for job in own])}
@@ -52,56 +103,6 @@ def _still_open(kind: type[Inquiry], study: Study | None, jobs: Sequence[Job]) -
                 if prompt := prompts.get((job.payload["subject"], job.payload["key"])):
                     found[job.pk] = (inquiry, prompt)
     return found
-
-
-def _prepare(kind: type[Inquiry], jobs: Sequence[Job]) -> Iterator[Work | Exception]:
-    asked = _still_open(kind, Study.objects.filter(pk=jobs[0].payload["study"]).first(), jobs)
-    for job in jobs:
-        if job.pk not in asked:
-            yield Obsolete()
-            continue
-        inquiry, prompt = asked[job.pk]
-        try:
-            endpoint = endpoints.endpoint_named(job.lane_id)
-            yield Work(endpoint, prompt, inquiry.request(prompt), inquiry.row.settings.get("price"))
-        except UserError as error:
-            yield LaneFailed(f"{error} Workers read their own environment.")
-
-
-def _perform(work: Work) -> tuple[Work, Answer]:
-    from generation import client  # web processes never load openai
-
-    try:
-        return work, client.complete(work.endpoint, work.request)
-    except UnknownModel as error:
-        offered = some_of(client.model_names(work.endpoint))
-        raise GroupFailed(f"{error} Name another with --model{f'; it offers {offered}' if offered else ''}.") from error
-    except RefusedSetting as error:
-        # A condition's settings are in the study file, but a judge's are flags.
-        advice = [text for name, text in _FLAGS.items() if name in error.setting] or _FLAGS.values()
-        raise GroupFailed(f"{error.cause} Try {' or '.join(advice)}.") from error
-
-
-def _store(kind: type[Inquiry], results: Sequence[tuple[Job, tuple[Work, Answer]]]) -> list[Verdict]:
-    jobs = [job for job, _ in results]
-    study = Study.objects.select_for_update(no_key=True).filter(pk=jobs[0].payload["study"]).first()
-    if study is None:
-        return [None] * len(jobs)
-    asked = _still_open(kind, study, jobs)
-    posts = set(Post.objects.filter(pk__in=[work.prompt.post for _, (work, _) in results]).values_list("pk", flat=True))
-    calls: list[Call] = []
-    kept: dict[Inquiry, list[Reply]] = {}
-    for job, (work, answer) in results:
-        calls.append(_without(work.prompt.private, spending.call_for(job, study, work.prompt.post, answer, work.price)))
-        # During the call, the text or the question may have changed.
-        if job.pk in asked and asked[job.pk][1] == work.prompt:
-            reply = Reply(work.prompt, "" if answer.problem else answer.text, calls[-1])
-            kept.setdefault(asked[job.pk][0], []).append(reply)
-    spending.charge(jobs[0].batch, calls)
-    Call.objects.bulk_create(call for call in calls if call.post_id in posts)
-    for inquiry, own in kept.items():
-        inquiry.keep(own)
-    return [None] * len(jobs)
 
 
 def _without(private: str, call: Call) -> Call:

@@ -120,20 +120,19 @@ class InquiryRun:
 
     def start(self) -> None:
         batch_calls.require_endpoints(self._endpoints())
-        dearest = [each.cost(max(each.tokens), 1) for each in self.estimates]
-        if self.caps.cost is not None and None in dearest:
+        if self.caps.cost is not None and not all(each.inquiry.row.settings.get("price") for each in self.estimates):
             raise UserError("A cap on cost needs prices. Add --price IN OUT, for a million tokens each, or cap tokens.")
         with transaction.atomic():
             self.study.locked()
             for inquiry in self.inquiries:
                 stored = inquiry.table.objects.update_or_create
                 inquiry.row, _ = stored({"settings": inquiry.row.settings}, study=self.study, name=inquiry.row.name)
-        batches.reset(self.batch)
-        batches.drop_pending(self.batch)  # left by a run that crashed, which may have wished for something else
-        most_tokens = max((max(each.tokens) for each in self.estimates), default=0) + ANSWER_TOKENS
-        spending.open_budget(self.study, self.batch, self.caps, most_tokens, max(filter(None, dearest), default=0.0))
         jobs = (inquiry_jobs.job_for(each.inquiry, one, self.again) for each in self.estimates for one in each.prompts)
-        batch_calls.queue(self.kind, self.batch, jobs)
+        groups = [str(each.inquiry.row.pk) for each in self.estimates]
+        # What is still queued is from a run that may have wished for something else.
+        self.started = batch_calls.start(
+            self.study, self.kind, self.batch, jobs, groups, self.caps, replaces_queue=True
+        )
 
     def finish(self, tick: waiting.Tick, warn: waiting.Warn) -> None:
         batch_calls.see_through(self.batch, self._endpoints(), tick, warn)
@@ -147,9 +146,7 @@ class InquiryRun:
             if not inquiry.answered() and not progress.left:
                 inquiry.row.delete()
         return {
-            "calls": progress.calls,
-            "tokens": progress.tokens,
-            "cost": progress.cost,
+            **progress.figures,
             "unreadable": unreadable,
             "unasked": unasked,
             "failures": batches.causes(self.batch, Job.Status.FAILED),

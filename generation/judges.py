@@ -1,10 +1,10 @@
 """Models that answer the study's own questions, and their scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from django.db.models import Q, QuerySet
 
-from generation.inquiries import MATERIAL, Inquiry, Item, Prompt, Reply, digest, tagged
+from generation.inquiries import MATERIAL, Answered, Inquiry, Item, Prompt, Reply, digest, tagged
 from generation.models import Judge, Score
 from generation.verdicts import read_choice
 from studies.models import Response, Study
@@ -19,6 +19,11 @@ class Judging(Inquiry):
     kind = "judge"
     table = Judge
 
+    @staticmethod
+    def texts_now(study: Study, subjects: Collection[int] | None = None) -> dict[int, tuple[str, ...]]:
+        responses = study.responses.all() if subjects is None else study.responses.filter(pk__in=subjects)
+        return _texts_of_all(study, responses)
+
     def prompts(self, subjects: Sequence[int] | None = None) -> Iterator[Prompt]:
         spec = self.study.spec
         responses = self.study.responses.accepted().select_related("post", "condition").defer("provenance")
@@ -26,16 +31,17 @@ class Judging(Inquiry):
         questions = [(each, _asking(each), wording_of(spec, each)) for each in judged_questions(spec)]
         for response in (responses if subjects is None else responses.filter(pk__in=subjects)).order_by("post", "pk"):
             shown = _material(spec, response)
+            texts = _texts_of(spec, response.key, response.text, response.post.text, response.post.attributes)
             private = response.text if response.origin == Response.Origin.WRITER else ""
             for question, asking, wording in questions:
                 if question.applies_to(response.condition.key):
                     item = (response.pk, question.key)
-                    yield Prompt(item, response.post_id, briefing, f"{shown}\n\n{asking}", wording, private)
+                    yield Prompt(item, response.post_id, briefing, f"{shown}\n\n{asking}", wording, texts, private)
 
-    def answered(self, subjects: Sequence[int] | None = None) -> dict[Item, tuple[str, bool]]:
+    def answered(self, subjects: Sequence[int] | None = None) -> dict[Item, Answered]:
         scores = self.row.scores.all() if subjects is None else self.row.scores.filter(response__in=subjects)
-        rows = scores.values_list("response", "question__key", "wording", "value")
-        return {(response, key): (wording, value is not None) for response, key, wording, value in rows}
+        rows = scores.values_list("response", "question__key", "wording", "texts", "value")
+        return {(pk, key): Answered(wording, texts, value is not None) for pk, key, wording, texts, value in rows}
 
     def keep(self, replies: Sequence[Reply]) -> None:
         question_ids = dict(self.study.questions.values_list("key", "pk"))
@@ -44,13 +50,8 @@ class Judging(Inquiry):
             response, key = reply.prompt.item
             value = read_choice(reply.text, self.study.spec.question(key).options)
             asked = {"response_id": response, "question_id": question_ids[key], "wording": reply.prompt.wording}
-            scores.append(Score(judge=self.row, value=value, call=reply.call, **asked))
-        Score.objects.bulk_create(
-            scores,
-            update_conflicts=True,
-            unique_fields=["judge", "response", "question"],
-            update_fields=["value", "call", "wording"],
-        )
+            scores.append(Score(judge=self.row, value=value, call=reply.call, texts=reply.prompt.texts[0], **asked))
+        _replace(scores)
 
 
 def judged_questions(spec: StudySpec) -> list[QuestionSpec]:
@@ -64,15 +65,22 @@ def wording_of(spec: StudySpec, question: QuestionSpec) -> str:
 
 
 def current_scores(study: Study) -> QuerySet[Score]:
-    """Without answers to a question that has been reworded since, or about a text that has left the study."""
+    """Without answers to a question that was reworded since, or about a text that has changed or left the study."""
     current = Q(wording="")
     for question in judged_questions(study.spec):
         current |= Q(question__key=question.key, wording=wording_of(study.spec, question))
-    return Score.objects.filter(current, judge__study=study, response__status=Response.Status.ACCEPTED)
+    return scores_of_present_texts(study).filter(current, response__status=Response.Status.ACCEPTED)
+
+
+def scores_of_present_texts(study: Study) -> QuerySet[Score]:
+    scores = Score.objects.filter(judge__study=study)
+    now = _texts_of_all(study, study.responses.filter(pk__in=scores.values("response")))
+    stored = scores.exclude(texts="").values_list("response", "texts").distinct()
+    return scores.exclude(texts__in=[texts for response, texts in stored if texts not in now.get(response, ())])
 
 
 def stored_scores(study: Study) -> dict[tuple[str, int, str], int | None]:
-    rows = Score.objects.filter(judge__study=study).values_list("judge__name", "response", "question__key", "value")
+    rows = scores_of_present_texts(study).values_list("judge__name", "response", "question__key", "value")
     return {(judge, response, question): value for judge, response, question, value in rows}
 
 
@@ -80,13 +88,35 @@ def add_scores(study: Study, scores: Mapping[tuple[str, int, str], int]) -> None
     names = dict.fromkeys(name for name, _, _ in scores)
     judges = {name: study.judges.get_or_create(name=name)[0] for name in names}
     question_ids = dict(study.questions.values_list("key", "pk"))
-    Score.objects.bulk_create(
-        (
-            Score(judge=judges[name], response_id=response, question_id=question_ids[question], value=value)
-            for (name, response, question), value in scores.items()
-        ),
-        batch_size=2000,
+    now = Judging.texts_now(study) if scores else {}
+    _replace(
+        [
+            Score(judge=judges[name], response_id=pk, question_id=question_ids[question], value=value, texts=now[pk][1])
+            for (name, pk, question), value in scores.items()
+        ]
     )
+
+
+def _replace(scores: list[Score]) -> None:
+    Score.objects.bulk_create(
+        scores,
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["judge", "response", "question"],
+        update_fields=["value", "call", "wording", "texts"],
+    )
+
+
+def _texts_of(spec: StudySpec, key: str, text: str, post: str, attributes: Mapping[str, str]) -> tuple[str, ...]:
+    """With the attributes that a judge is shown, and without them for an imported score. The key makes them unique."""
+    shown = [attributes.get(name) for name in spec.design.show_attributes or ()]
+    plain = digest(key, text, post)
+    return digest(plain, shown), plain
+
+
+def _texts_of_all(study: Study, responses: QuerySet[Response]) -> dict[int, tuple[str, ...]]:
+    spec, rows = study.spec, responses.values_list("pk", "key", "text", "post__text", "post__attributes")
+    return {pk: _texts_of(spec, key, text, post, attributes) for pk, key, text, post, attributes in rows.iterator()}
 
 
 def _own_instructions(spec: StudySpec) -> str:

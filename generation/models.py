@@ -23,6 +23,7 @@ class Score(models.Model):
     value = models.SmallIntegerField(null=True)  # none where the judge's answer could not be read
     call = models.ForeignKey("Call", models.SET_NULL, null=True, related_name="scores")  # none if imported
     wording = models.CharField(max_length=12, blank=True)  # a digest of the question as it was asked
+    texts = models.CharField(max_length=12, blank=True)  # and of what was scored; see generation.judges
 
     class Meta:
         constraints = [models.UniqueConstraint(name="judge_scores_once", fields=["judge", "response", "question"])]
@@ -45,6 +46,7 @@ class Guess(models.Model):
     label = models.TextField(blank=True)  # empty where the answer could not be read
     call = models.ForeignKey("Call", models.SET_NULL, null=True, related_name="guesses")
     wording = models.CharField(max_length=12)  # a digest of the labels that were offered
+    texts = models.CharField(max_length=12, blank=True)  # and of the post as it was shown
 
     class Meta:
         constraints = [models.UniqueConstraint(name="probe_guesses_once", fields=["probe", "post"])]
@@ -125,6 +127,12 @@ class Budget(models.Model):
     calls = models.PositiveIntegerField(default=0)
     tokens = models.PositiveBigIntegerField(default=0)
     cost = models.FloatField(null=True)  # none until a call has a price
-    most_tokens = models.PositiveBigIntegerField()  # that one call is expected to use
-    most_cost = models.FloatField()
+    # Calls that were sent and have not reported, each at its worst case.
+    unreported_calls = models.PositiveIntegerField(default=0)
+    unreported_tokens = models.PositiveBigIntegerField(default=0)
+    unreported_cost = models.FloatField(default=0)
+    # The dearest call that passed its worst case, as where an endpoint ignores the limit.
+    most_tokens = models.PositiveBigIntegerField(default=0)
+    most_cost = models.FloatField(default=0)
+    runs = models.PositiveIntegerField(default=1)  # that share it
     started_at = models.DateTimeField()

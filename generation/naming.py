@@ -1,6 +1,8 @@
-"""Naming a condition's model and endpoint when generating, rather than in the study file."""
+"""Naming a condition's model and endpoint, or changing a setting, when generating rather than in the study file."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 
@@ -14,18 +16,20 @@ from studies.errors import UserError
 from studies.models import Study
 from studies.spec.study import StudySpec
 
-Choices = Mapping[str, Mapping[str, str | None]]  # by condition: its "model", its "endpoint", or both
+Choices = Mapping[str, Mapping[str, Any]]  # by condition: its "model", its "endpoint", or any of SETTABLE
 Ask = Callable[[str, Recipe, str], str]  # given what to ask for, for which recipe, and its endpoint if known
+
+SETTABLE = ("temperature", "top_p", "max_tokens", "no_system_role")
 
 
 def read_choices(study: Study, given: Mapping[str, Sequence[str]], ask: Ask | None = None) -> Choices:
-    """`given` has, for "model" and "endpoint", the values CONDITION=NAME or just NAME."""
+    """`given` has, for "model" and "endpoint", CONDITION=NAME or just NAME; for "set", CONDITION.KEY=VALUE."""
     recipes, frozen = recipes_of(study.spec), frozen_conditions(study)
     unfilled = [recipe for recipe in recipes if any(shortfall(study, entry) for entry in recipe.conditions)]
     generated = study.responses.filter(provenance__has_key="settings").exclude(condition__key__in=frozen)
     # A condition that uploads have filled needs no model.
     in_need = [r for r in recipes if r in unfilled or generated.filter(condition__key__in=r.keys).exists()]
-    chosen: dict[str, dict[str, str | None]] = {recipe.name: {} for recipe in recipes}
+    chosen: dict[str, dict[str, Any]] = {recipe.name: {} for recipe in recipes}
     configured = endpoints.configured_names()
     for setting in ("endpoint", "model"):
         for value in sorted(given.get(setting, ()), key=lambda value: "=" not in value):
@@ -44,11 +48,14 @@ def read_choices(study: Study, given: Mapping[str, Sequence[str]], ask: Ask | No
                 endpoint = choice.get("endpoint") or recipe.settings.endpoint or ""
                 if answer := only or (ask(setting, recipe, endpoint) if ask else ""):
                     choice[setting] = answer
+    for value in given.get("set", ()):
+        key, name, wanted = _setting_in(value)
+        chosen[_named_recipe(study, "set", value, key).name][name] = wanted
     changes = {
         condition.key: {name: value for name, value in chosen[recipe.name].items() if getattr(condition, name) != value}
         for recipe in recipes
         for condition in recipe.conditions
-        if recipe in unfilled or given.get("endpoint") or condition.model or "model" in chosen[recipe.name]
+        if recipe in unfilled or given.get("endpoint") or condition.model or set(chosen[recipe.name]) - {"endpoint"}
     }
     return {key: change for key, change in changes.items() if change}
 
@@ -70,13 +77,13 @@ def keeping_names(study: Study, document: study_file.Document) -> study_file.Doc
 
 def with_choices(study: Study, choices: Choices) -> StudySpec:
     if frozen := sorted(choices.keys() & frozen_conditions(study)):
-        raise UserError(f"{frozen[0]} is frozen, so its model and endpoint can't change. Leave that option out.")
+        raise UserError(f"{frozen[0]} is frozen, so its model and settings can't change. Leave that option out.")
     document = study_file.to_document(study.spec)
     document["conditions"] = [
         {name: value for name, value in (entry | dict(choices.get(entry["key"], {}))).items() if value is not None}
         for entry in document["conditions"]
     ]
-    return study_file.check(document, "That model or endpoint")
+    return study_file.check(document, "That model, endpoint or setting")
 
 
 @transaction.atomic
@@ -111,6 +118,18 @@ def require_named(recipes: Sequence[Recipe]) -> None:
                 f"No {setting} is named for {', '.join(recipe.name for recipe in unnamed)}. Add {example}for each, "
                 f"or set `model` and `endpoint` in the study file. Endpoints set up here: {known}."
             )
+
+
+def _setting_in(given: str) -> tuple[str, str, Any]:
+    """The condition, the key and the value. The study file's own checks judge the value."""
+    target, _, text = given.partition("=")
+    key, _, name = target.rpartition(".")
+    if not (key and name in SETTABLE and text):
+        raise UserError(f"--set {given}: write CONDITION.KEY=VALUE, where the key is one of {', '.join(SETTABLE)}.")
+    try:
+        return key, name, None if text.strip('"') == "none" else json.loads(text)
+    except (ValueError, RecursionError):
+        return key, name, text
 
 
 def _named_recipe(study: Study, setting: str, value: str, key: str) -> Recipe:

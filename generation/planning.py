@@ -20,7 +20,6 @@ CHUNK = 500
 DEFAULT_TRIES = 5
 TOKENS_PER_WORD = 1.35
 USUAL_REPLY_TOKENS = 300  # where no word range says more
-UNLIMITED_REPLY_TOKENS = 2000  # what a cap allows for where no max_tokens says more
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,6 @@ class Estimate:
     calls: int = 0
     most_calls: int = 0  # if no answer keeps to the word range
     prompt_tokens: int = 0
-    longest_prompt: int = 0
 
     @property
     def completion_tokens(self) -> int:
@@ -56,12 +54,6 @@ class Estimate:
     @property
     def cost(self) -> float | None:
         return cost_of(self.recipe.settings.price, self.prompt_tokens, self.completion_tokens)
-
-    @property
-    def dearest_call(self) -> tuple[int, float]:
-        """Its tokens and its cost."""
-        reply = self.recipe.settings.max_tokens or UNLIMITED_REPLY_TOKENS
-        return self.longest_prompt + reply, cost_of(self.recipe.settings.price, self.longest_prompt, reply) or 0
 
 
 @dataclass
@@ -90,7 +82,6 @@ class Plan:
             estimate.calls += planned.calls
             estimate.most_calls += max(planned.calls, planned.order.tries)
             estimate.prompt_tokens += tokens * planned.calls
-            estimate.longest_prompt = max(estimate.longest_prompt, tokens)
         return list(found.values())
 
     def _all(self) -> Iterator[Planned]:

@@ -1,9 +1,11 @@
 """Can a model name the poster's emotion? The right answer is an attribute of the post."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
-from generation.inquiries import MATERIAL, Inquiry, Item, Prompt, Reply, digest, tagged
+from django.db.models import QuerySet
+
+from generation.inquiries import MATERIAL, Answered, Inquiry, Item, Prompt, Reply, digest, tagged
 from generation.models import Guess, Probe
 from generation.verdicts import read_choice
 from studies.errors import UserError, some_of
@@ -29,6 +31,11 @@ class Probing(Inquiry):
     def wording(self) -> str:
         return digest(self.labels)
 
+    @staticmethod
+    def texts_now(study: Study, subjects: Collection[int] | None = None) -> dict[int, tuple[str, ...]]:
+        posts = study.posts.all() if subjects is None else study.posts.filter(pk__in=subjects)
+        return {pk: (digest(key, text),) for pk, key, text in posts.values_list("pk", "key", "text").iterator()}
+
     def prompts(self, subjects: Sequence[int] | None = None) -> Iterator[Prompt]:
         system = f"You are reading a post for a research study. {MATERIAL}"
         asking = (
@@ -36,14 +43,15 @@ class Probing(Inquiry):
             "Reply with one of them and nothing else."
         )
         posts = self.study.posts.all() if subjects is None else self.study.posts.filter(pk__in=subjects)
-        for pk, text in posts.order_by("pk").values_list("pk", "text"):
+        for pk, key, text in posts.order_by("pk").values_list("pk", "key", "text"):
             if pk in self.truths:
-                yield Prompt((pk, ""), pk, system, f"{tagged('post', text)}\n\n{asking}", self.wording)
+                user = f"{tagged('post', text)}\n\n{asking}"
+                yield Prompt((pk, ""), pk, system, user, self.wording, (digest(key, text),))
 
-    def answered(self, subjects: Sequence[int] | None = None) -> dict[Item, tuple[str, bool]]:
+    def answered(self, subjects: Sequence[int] | None = None) -> dict[Item, Answered]:
         guesses = self.row.guesses.all() if subjects is None else self.row.guesses.filter(post__in=subjects)
-        rows = guesses.values_list("post", "wording", "label")
-        return {(post, ""): (wording, bool(label)) for post, wording, label in rows}
+        rows = guesses.values_list("post", "wording", "texts", "label")
+        return {(post, ""): Answered(wording, texts, bool(label)) for post, wording, texts, label in rows}
 
     def keep(self, replies: Sequence[Reply]) -> None:
         guesses = []
@@ -51,15 +59,26 @@ class Probing(Inquiry):
             chosen = read_choice(reply.text, dict(enumerate(self.labels)), numbered=False)
             label = "" if chosen is None else self.labels[chosen]
             asked = {"post_id": reply.prompt.post, "wording": reply.prompt.wording}
-            guesses.append(Guess(probe=self.row, label=label, call=reply.call, **asked))
+            guesses.append(Guess(probe=self.row, label=label, call=reply.call, texts=reply.prompt.texts[0], **asked))
         Guess.objects.bulk_create(
-            guesses, update_conflicts=True, unique_fields=["probe", "post"], update_fields=["label", "call", "wording"]
+            guesses,
+            update_conflicts=True,
+            unique_fields=["probe", "post"],
+            update_fields=["label", "call", "wording", "texts"],
         )
 
     def outcomes(self) -> list[tuple[str, str]]:
         """Each post's true label and the guess, which is empty where it could not be read."""
-        guesses = self.row.guesses.filter(wording=self.wording).order_by("post").values_list("post", "label")
+        current = guesses_of_present_texts(self.study).filter(probe=self.row, wording=self.wording)
+        guesses = current.order_by("post").values_list("post", "label")
         return [(self.truths[post], label) for post, label in guesses if post in self.truths]
+
+
+def guesses_of_present_texts(study: Study) -> QuerySet[Guess]:
+    guesses = Guess.objects.filter(probe__study=study)
+    stored = set(guesses.exclude(texts="").values_list("post", "texts"))
+    now = Probing.texts_now(study) if stored else {}
+    return guesses.exclude(texts__in=[texts for post, texts in stored if texts not in now.get(post, ())])
 
 
 def truths_in(study: Study, attribute: str) -> dict[int, str]:

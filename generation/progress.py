@@ -8,8 +8,10 @@ from generation.models import Budget
 from generation.spending import money
 from jobs import batches
 from jobs.models import UNFINISHED, Job
+from studies.errors import counted
 
 Status = Job.Status
+_FIGURES = ("calls", "tokens", "cost", "unreported_calls", "unreported_tokens")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Progress:
     cost: float | None
     seconds: float
     retrying: dict[str, int]  # by cause
+    unreported_calls: int = 0  # sent, with no word of what they used
+    unreported_tokens: int = 0  # their worst case
 
     @property
     def ended(self) -> int:
@@ -40,9 +44,23 @@ class Progress:
     def spent(self) -> str:
         return f"{self.tokens:,} tokens" + ("" if self.cost is None else f", cost {money(self.cost)}")
 
+    @property
+    def figures(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in _FIGURES}
+
+    @property
+    def doubt(self) -> str:
+        return unreported(self.unreported_calls, self.unreported_tokens)
+
     def __str__(self) -> str:
         line = f"{self.done:,} of {self.total:,} done, {self.failed:,} failed; {self.spent}"
         return f"{line}; about {_duration(self.seconds_left)} left" if self.seconds_left else line
+
+
+def unreported(calls: int, tokens: int) -> str:
+    """A sentence for the end of a run, with a space before it; nothing if every call reported."""
+    sentence = f" {counted(calls, 'more call')} gave no answer and may be billed, for up to about {tokens:,} tokens."
+    return sentence if calls else ""
 
 
 def progress_of(batch: str) -> Progress:
@@ -58,6 +76,8 @@ def progress_of(batch: str) -> Progress:
         cost=budget.cost,
         seconds=(timezone.now() - budget.started_at).total_seconds(),
         retrying=batches.causes(batch, *UNFINISHED),
+        unreported_calls=budget.unreported_calls,
+        unreported_tokens=budget.unreported_tokens,
     )
 
 

@@ -70,8 +70,10 @@ class Recipe:
         system, prompt = self.settings.system, self.settings.prompt or "{post}"
         messages = [{"role": "system", "content": fill(system, values)}] if system else []
         if prompt == "{turns}" and post.turns:
-            return messages + [{"role": _ROLES[turn["speaker"]], "content": turn["text"]} for turn in post.turns]
-        return [*messages, {"role": "user", "content": fill(prompt, values)}]
+            messages += [{"role": _ROLES[turn["speaker"]], "content": turn["text"]} for turn in post.turns]
+        else:
+            messages.append({"role": "user", "content": fill(prompt, values)})
+        return without_system_role(messages) if self.settings.no_system_role else messages
 
     def request(self, post: Post, number: int = 1, draw: int = 1) -> dict[str, Any]:
         settings = self.settings
@@ -103,6 +105,15 @@ class Recipe:
         return texts and {key: texts[part] for key, part in parts.items()}
 
 
+def without_system_role(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The system text opens the user's first message instead."""
+    first, *rest = messages
+    if first["role"] != "system":
+        return messages
+    opening = [first, rest.pop(0)] if rest[0]["role"] == "user" else [first]
+    return [{"role": "user", "content": "\n\n".join(each["content"] for each in opening)}, *rest]
+
+
 def recipes_of(spec: StudySpec) -> list[Recipe]:
     sharing: dict[tuple[bool, str], list[ConditionSpec]] = {}
     for condition in spec.conditions:
@@ -121,6 +132,7 @@ def record_of(condition: ConditionSpec) -> dict[str, Any]:
     limits = _word_limits(condition)
     wording = [fill(condition.system or "", limits), fill(condition.prompt or "{post}", limits), condition.part]
     names = {"model", "temperature", "top_p", "max_tokens", "seed", "parameters"}
+    names |= {"no_system_role"} if condition.no_system_role else set()
     return condition.model_dump(include=names, exclude_none=True) | {
         "endpoint": endpoints.canonical(condition.endpoint or ""),
         "prompt": _digest(wording),

@@ -4,26 +4,23 @@ Each turn of the job is one call. It stays unfinished until it has its candidate
 so a crash loses no more than the call in flight.
 """
 
-import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
-from generation import choosing, endpoints, spending
+from generation import choosing
 from generation.answers import Answer, Problem, problem_in
+from generation.calls import Purpose, Result
 from generation.choosing import Offer
-from generation.endpoints import Endpoint
-from generation.faults import UnknownModel
+from generation.faults import Changes
 from generation.models import Call, Candidate
 from generation.orders import Order, Places, Snapshot, undecided_offers
 from generation.recipes import Recipe, changes_since
+from generation.requests import Request
 from generation.tells import words_outside
-from jobs.handlers import GaveUp, GroupFailed, Handler, JobFailed, LaneFailed, Obsolete, Unfinished, Verdict
+from jobs.handlers import GaveUp, Unfinished, Verdict
 from jobs.models import Job
 from studies.drafts import frozen_conditions
-from studies.errors import UserError, some_of
-from studies.models import Response, Study
+from studies.models import Post, Response, Study
 
 # For each problem: the calls that one run spends on it, and what to tell the researcher.
 PROBLEMS = {
@@ -35,71 +32,81 @@ PROBLEMS = {
     Problem.CUT_OFF: (3, "the reply was cut off. Raise its max_tokens."),
     Problem.REFUSED: (3, "the model refused. Change the prompt or the model, or import a response."),
     Problem.FILTERED: (3, "the provider filtered the reply. Change the prompt or the model, or import a response."),
+    Problem.UNFINISHED: (3, "the reply may not be whole. The endpoint gave {reason} for its end. Use another model."),
 }
+_NO_MORE_ROOM = (
+    "the reply was cut off before it reached max_tokens. The model's context or its own limit is the cause, "
+    "so give it a larger context, or shorten the prompt."
+)
 
 
 @dataclass(frozen=True)
-class Work:
-    endpoint: Endpoint
+class ReplyRequest(Request):
     recipe: Recipe
-    request: dict[str, Any]
+
+    @classmethod
+    def about(cls, post: Post, recipe: Recipe, number: int = 1, draw: int = 1) -> "ReplyRequest":
+        return cls(post.pk, recipe.request(post, number, draw), recipe.settings.price, recipe)
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.recipe.name}: "
+
+    @property
+    def model_flag(self) -> str:
+        return f"--model {self.recipe.keys[0]}=NAME"
+
+    def advice(self, changes: Changes, setting: str = "") -> str:
+        if not changes:
+            return f"Change or remove {setting} in the study file."
+        keys = ", ".join(f"{name} = {value}".replace("= none", '= "none"') for name, value in changes.items())
+        flags = " ".join(f"--set {self.recipe.keys[0]}.{name}={value}" for name, value in changes.items())
+        return f"Give the condition {keys} in the study file, or add {flags}."
+
+    def is_outdated_by(self, post: Post | None) -> bool:
+        return post is None or self.recipe.messages(post) != self.body["messages"]
 
 
-def _prepare(jobs: Sequence[Job]) -> Iterator[Work | Exception]:
-    orders = [Order(**job.payload) for job in jobs]
-    study = Study.objects.filter(pk=orders[0].study).first()
-    snapshot = Snapshot(study, orders) if study else None
-    for job, order in zip(jobs, orders, strict=True):
-        if not (snapshot and snapshot.places(order)):
-            yield Obsolete()
-            continue
+class Replying(Purpose[ReplyRequest]):
+    def __init__(self, study: Study, jobs: Sequence[Job]) -> None:
+        super().__init__(study, jobs)
+        self.orders = {job.pk: Order(**job.payload) for job in jobs}
+        self.snapshot = Snapshot(study, list(self.orders.values()))
+
+    def request_for(self, job: Job) -> ReplyRequest | None:
+        order, snapshot = self.orders[job.pk], self.snapshot
+        if not snapshot.places(order):
+            return None
         recipe = snapshot.recipes[order.recipe]
-        request = recipe.request(snapshot.posts[order.post], order.number, snapshot.next_draw(order, recipe))
-        try:
-            yield Work(endpoints.endpoint_named(job.lane_id), recipe, request)
-        except UserError as error:
-            yield LaneFailed(f"{error} Workers read their own environment.")
+        return ReplyRequest.about(snapshot.posts[order.post], recipe, order.number, snapshot.next_draw(order, recipe))
+
+    def is_outdated(self, request: ReplyRequest) -> bool:
+        return request.is_outdated_by(self.snapshot.posts.get(request.post))
+
+    def keep(self, results: Sequence[Result[ReplyRequest]]) -> list[Verdict]:
+        snapshot, frozen = self.snapshot, frozen_conditions(self.study)
+        earlier = [candidate for drawn in snapshot.candidates.values() for candidate in drawn if candidate.undecided]
+        verdicts: list[Verdict] = []
+        for result in results:
+            order = self.orders[result.job.pk]
+            # During the call, the study may have been changed or opened, or an upload may have filled the place.
+            places = {key: holder for key, holder in snapshot.places(order).items() if key not in frozen}
+            if result.is_outdated:
+                verdicts.append(Unfinished() if places else None)
+            else:
+                _add_offer(snapshot, order, result.request.recipe, result.call, result.answer, undecided=bool(places))
+                verdicts.append(_decide(snapshot, order, places, result.answer) if places else None)
+        Response.objects.bulk_create(r for cell in snapshot.responses.values() for r in cell if not r.pk)
+        Candidate.objects.bulk_create(c for drawn in snapshot.candidates.values() for c in drawn if not c.pk)
+        Candidate.objects.bulk_update([c for c in earlier if not c.undecided], ["undecided", "response"])
+        return verdicts
 
 
-def _perform(work: Work) -> tuple[Recipe, Answer]:
-    from generation import client  # web processes never load openai
-
-    try:
-        return work.recipe, client.complete(work.endpoint, work.request)
-    except UnknownModel as error:
-        offered = some_of(client.model_names(work.endpoint))
-        advice = f"Name another with --model {work.recipe.keys[0]}=NAME" + (
-            f"; it offers {offered}." if offered else "."
-        )
-        raise GroupFailed(f"{work.recipe.name}: {error} {advice}") from error
-    except LaneFailed:
-        raise
-    except JobFailed as error:
-        raise type(error)(f"{work.recipe.name}: {error}") from error
-
-
-def _store(results: Sequence[tuple[Job, tuple[Recipe, Answer]]]) -> list[Verdict]:
-    orders = [Order(**job.payload) for job, _ in results]
-    study = Study.objects.select_for_update(no_key=True).filter(pk=orders[0].study).first()
-    if study is None:
-        return [None] * len(results)
-    snapshot, frozen = Snapshot(study, orders), frozen_conditions(study)
-    earlier = [candidate for drawn in snapshot.candidates.values() for candidate in drawn if candidate.undecided]
-    calls: list[Call] = []
-    verdicts: list[Verdict] = []
-    for order, (job, (recipe, answer)) in zip(orders, results, strict=True):
-        calls.append(spending.call_for(job, study, order.post, answer, recipe.settings.price))
-        # During the call, the study may have been changed or opened, or an upload may have filled the place.
-        places = {key: holder for key, holder in snapshot.places(order).items() if key not in frozen}
-        if order.post in snapshot.posts:
-            _add_offer(snapshot, order, recipe, calls[-1], answer, undecided=bool(places))
-        verdicts.append(_decide(snapshot, order, places) if places else None)
-    spending.charge(results[0][0].batch, calls)
-    Call.objects.bulk_create(call for call in calls if call.post_id in snapshot.posts)
-    Response.objects.bulk_create(r for cell in snapshot.responses.values() for r in cell if not r.pk)
-    Candidate.objects.bulk_create(c for drawn in snapshot.candidates.values() for c in drawn if not c.pk)
-    Candidate.objects.bulk_update([c for c in earlier if not c.undecided], ["undecided", "response"])
-    return verdicts
+def advice_on(problem: Problem, answer: Answer) -> str:
+    if problem == Problem.CUT_OFF and answer.fell_short:
+        return _NO_MORE_ROOM
+    reason = f"the reason {answer.finish_reason[:60]!r}" if answer.finish_reason else "no reason"
+    return PROBLEMS[problem][1].format(reason=reason)
 
 
 def _add_offer(snapshot: Snapshot, order: Order, recipe: Recipe, call: Call, answer: Answer, undecided: bool) -> None:
@@ -123,7 +130,7 @@ def _add_offer(snapshot: Snapshot, order: Order, recipe: Recipe, call: Call, ans
     ]
 
 
-def _decide(snapshot: Snapshot, order: Order, places: Places) -> Verdict:
+def _decide(snapshot: Snapshot, order: Order, places: Places, answer: Answer) -> Verdict:
     recipe = snapshot.recipes[order.recipe]
     offers = undecided_offers(snapshot.drawn(order, recipe), recipe)
     usable = [offer for offer in offers if not offer[0].problem]
@@ -132,7 +139,8 @@ def _decide(snapshot: Snapshot, order: Order, places: Places) -> Verdict:
         return Unfinished()
     verdict, rule = None, recipe.settings.choose or "first"
     if not usable:
-        calls, advice = PROBLEMS[Problem(offers[-1][0].problem)]
+        problem = Problem(offers[-1][0].problem)
+        calls, advice = PROBLEMS[problem][0], advice_on(problem, answer)
         if len(offers) < max(calls, order.tries):
             return Unfinished(f"{recipe.name}: {advice.partition('. ')[0]}.")
         verdict = GaveUp(f"{recipe.name}: {advice}", as_before=offers[0][0].draw > 1)
@@ -167,14 +175,3 @@ def _distance_of(places: Places, recipe: Recipe) -> float:
         else float("inf")
         for key, response in places.items()
     )
-
-
-@cache
-def warm_up() -> None:
-    from generation import client
-
-    client.warm_up()
-    gc.freeze()  # or every full collection, and the exit, would walk through all that was just imported
-
-
-HANDLER = Handler(_prepare, _perform, _store, endpoints.concurrency, warm_up)

@@ -3,13 +3,13 @@
 import copy
 from dataclasses import dataclass
 
-from generation import batch_calls, naming, orders, spending
-from generation.models import Budget, Call
+from generation import batch_calls, naming, orders
+from generation.models import Call
 from generation.naming import Choices
 from generation.planning import Estimate, Plan, Wishes
 from generation.progress import Progress, progress_of
-from generation.recipes import recipes_of, record_of
-from generation.spending import Caps
+from generation.recipes import changes_since, recipes_of, record_of
+from generation.spending import Caps, is_capped
 from jobs import batches, waiting
 from jobs.models import Job
 from studies import trail
@@ -38,7 +38,6 @@ class Run:
         self.study, self.choices, self.caps = study, choices or {}, caps or Caps()
         self.batch = batch_of(study)
         self._spec_before = study.spec
-        self.displaced = 0  # jobs of an earlier run that this one took out of the queue
         if study.frozen and (self.choices or wishes.redo):
             raise UserError(
                 f"{study.slug} is {study.state}, so its models and responses are frozen. "
@@ -64,16 +63,13 @@ class Run:
             self.study = naming.save_choices(self.study, self.choices)
         self._last_call = Call.objects.order_by("pk").values_list("pk", flat=True).last() or 0
         self._last_response = self.study.responses.order_by("pk").values_list("pk", flat=True).last() or 0
-        batches.reset(self.batch)
-        if self.plan.wishes.limit or self.plan.wishes.redo:
-            self.displaced = batches.drop_pending(self.batch)  # their run wished for something else
-        dearest = [estimate.dearest_call for estimate in self.estimates] or [(0, 0.0)]
-        most_tokens, most_cost = max(tokens for tokens, _ in dearest), max(cost for _, cost in dearest)
-        spending.open_budget(self.study, self.batch, self.caps, most_tokens, most_cost)
-        self._started_at = Budget.objects.get(batch=self.batch).started_at
+        wishes = self.plan.wishes
+        jobs = (planned.order.job(planned.recipe) for planned in self.plan)
+        groups = [recipe.keys[0] for recipe in recipes]
+        replaces = bool(wishes.limit or wishes.redo)  # an earlier run wished for something else
+        self.started = batch_calls.start(self.study, orders.KIND, self.batch, jobs, groups, self.caps, replaces)
         if calls := sum(estimate.calls for estimate in self.estimates):
             trail.record(self.study, f"Started {counted(calls, 'call')} for {', '.join(r.name for r in recipes)}.")
-        batch_calls.queue(orders.KIND, self.batch, (planned.order.job(planned.recipe) for planned in self.plan))
 
     def finish(self, tick: waiting.Tick, warn: waiting.Warn) -> None:
         batch_calls.see_through(self.batch, self._endpoints(), tick, warn)
@@ -104,9 +100,12 @@ class Run:
                 f"The settings of {', '.join(changed)} changed during the run, so the calls that were left were not "
                 "sent. Run the command again with --redo stale."
             )
-        if not Budget.objects.filter(batch=self.batch, started_at=self._started_at).exists():
+        if self.started.was_joined():
+            counting = (
+                "counted together, under this run's cap" if is_capped(self.started.budget) else "counted from then"
+            )
             found.append(
-                "Another `harken generate` started on this study, and spending is counted from then. With --limit or "
+                f"Another `harken generate` started on this study, and spending is {counting}. With --limit or "
                 "--redo it replaces this run's queue: run this command again for anything that is left."
             )
         return found
@@ -120,9 +119,9 @@ class Run:
         for key, choice in self.choices.items():
             now = record_of(proposed.spec.condition(key))
             made = self.study.responses.filter(condition__key=key, provenance__has_key="settings")
-            settings = list(made.values_list("provenance__settings", flat=True))
+            provenances = list(made.values_list("provenance", flat=True))
             for name in choice:
-                if others := [then[name] for then in settings if then[name] != now[name]]:
+                if others := [p["settings"].get(name, "none") for p in provenances if name in changes_since(p, now)]:
                     raise UserError(
                         f"{key} has {counted(len(others), 'response')} from the {name} {others[0]}, which that would "
                         "leave stale. Add --redo stale to replace them, or add a condition to compare the two."

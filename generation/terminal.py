@@ -33,8 +33,8 @@ def amount(text: str) -> float:
 
 
 def add_cap_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--cap-tokens", type=whole_number, metavar="N", help="stop once this run has used N tokens")
-    parser.add_argument("--cap-cost", type=amount, metavar="AMOUNT", help="stop once this run has cost this much")
+    parser.add_argument("--cap-tokens", type=whole_number, metavar="N", help="stop before this run can pass N tokens")
+    parser.add_argument("--cap-cost", type=amount, metavar="AMOUNT", help="stop before it can cost more than this")
 
 
 def caps_in(options: Mapping[str, Any]) -> Caps:

@@ -109,19 +109,37 @@ def _endpoints(wanted: dict[str, set[str]]) -> Iterator[Finding]:
     for name in sorted({*configured, *wanted}):
         label = f"endpoint {name}"
         try:
-            offered = client.list_models(endpoints.endpoint_named(name))
+            endpoint = endpoints.endpoint_named(name)
+            offered = _models_at(endpoint)
         except (UserError, LaneFailed, TryAgain) as error:
             # A draft may have its responses already, or be an example.
             yield Finding(label, "problem" if name in configured else "warning", str(error))
             continue
-        if not offered:
-            unsure = f"It lists no models. If calls fail, check that {endpoints.variable(name, 'URL')} ends in /v1."
+        if offered is None:
+            yield Finding(label, "ok", "It gives this key no list of models, but does not refuse the key for calls.")
+        elif not offered:
+            form = "names a deployment and an api-version" if endpoint.is_azure else "ends in /v1"
+            unsure = f"It lists no models. If calls fail, check that {endpoint.variable('URL')} {form}."
             yield Finding(label, "warning", unsure)
         elif missing := sorted(wanted.get(name, set()) - set(offered)):
             advice = f"A draft names {some_of(missing)}, but it lists {some_of(offered)}. Check the study file."
             yield Finding(label, "warning", advice)
         else:
             yield Finding(label, "ok", f"It offers {counted(len(offered), 'model')}.")
+
+
+def _models_at(endpoint: endpoints.Endpoint) -> list[str] | None:
+    """None if it takes calls and gives no list. A key may be restricted to calls, or the list may want it otherwise."""
+    try:
+        if offered := client.list_models(endpoint):
+            return offered
+        refusal = None
+    except LaneFailed as error:
+        refusal = error
+    status = client.status_of_empty_call(endpoint)
+    if status in (401, 403):
+        raise refusal or LaneFailed(f"The endpoint {endpoint.name!r} refuses calls. Check {endpoint.variable('KEY')}.")
+    return None if status in (400, 422) else []
 
 
 def _prolific() -> Finding:

@@ -1,7 +1,7 @@
 """A batch as a whole: filling it, holding it back, stopping it, and counting its jobs."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -69,6 +69,16 @@ def throttle(batch: str, jobs_at_once: int) -> None:
         Throttle.objects.get_or_create(batch=batch, defaults={"jobs_at_once": jobs_at_once})
 
 
+def put_on_trial(batch: str, groups: Collection[str]) -> None:
+    Throttle.objects.update_or_create(
+        {"on_trial": list(groups)}, {"on_trial": list(groups), "jobs_at_once": Throttle.UNLIMITED}, batch=batch
+    )
+
+
+def on_trial(batch: str) -> set[str]:
+    return set(Throttle.objects.filter(batch=batch).values_list("on_trial", flat=True).first() or ())
+
+
 def stop(batch: str, reason: str) -> None:
     """Start nothing more. Running jobs may be paid for already, so they finish."""
     with transaction.atomic():
@@ -90,6 +100,10 @@ def cancel_stopped() -> None:
 
 def is_unfinished(batch: str) -> bool:
     return Job.objects.filter(batch=batch, status__in=UNFINISHED).exists()
+
+
+def is_under_way(batch: str) -> bool:
+    return is_unfinished(batch) and not Throttle.objects.filter(batch=batch, jobs_at_once=0).exists()
 
 
 def tally(batch: str) -> dict[str, int]:

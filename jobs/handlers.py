@@ -22,7 +22,7 @@ class GaveUp:
     as_before: bool = False  # it failed in an earlier run too, so it says nothing about the rest of its group
 
 
-Verdict = Unfinished | GaveUp | None  # none: the job is done
+Verdict = Unfinished | GaveUp | Exception | None  # none: the job is done; an exception: as if `perform` had raised it
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Handler:
 
 class Obsolete(Exception):
     """Nothing is left for this job to do."""
+
+
+class HeldBack(Exception):
+    """The job did not start, and waits again at no cost in attempts. Throttle or stop its batch first."""
 
 
 class JobFailed(Exception):

@@ -2,20 +2,34 @@
 
 import random
 import secrets
+import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
 
 from jobs import batches
-from jobs.handlers import HANDLERS, GaveUp, GroupFailed, LaneBusy, LaneDown, LaneFailed, Obsolete, TryAgain, Unfinished
+from jobs.handlers import (
+    HANDLERS,
+    GaveUp,
+    GroupFailed,
+    HeldBack,
+    LaneBusy,
+    LaneDown,
+    LaneFailed,
+    Obsolete,
+    TryAgain,
+    Unfinished,
+)
 from jobs.models import Job, Lane, Throttle
 
 LEASE = timedelta(seconds=8)
+GRACE_SECONDS = 1.0  # for a runner to renew a lease that lapsed while the database was locked
+PROMPT_SECONDS = 0.25  # a longer wait for the lock means that others may still be waiting
 MAX_ATTEMPTS = 5
 MAX_ATTEMPTS_WHEN_BUSY = 10
 FIRST_BACKOFF_SECONDS = 1.0
@@ -51,23 +65,33 @@ def claim(token: str, batch: str | None = None) -> list[Job]:
     for lane in _open_lanes().values_list("name", flat=True):
         waiting = due(batch).filter(lane=lane).order_by("pk")
         if (kind := waiting.values_list("kind", flat=True).first()) is not None:
-            claimed += _claim_in_lane(token, lane, waiting, HANDLERS[kind].concurrency(lane))
+            try:
+                claimed += _claim_in_lane(token, lane, waiting, HANDLERS[kind].concurrency(lane))
+            except OperationalError:
+                if not claimed:  # or the jobs of earlier lanes would be leased, and never run
+                    raise
     return claimed
 
 
 @transaction.atomic
 def _claim_in_lane(token: str, lane: str, waiting: QuerySet[Job], concurrency: int) -> list[Job]:
     Lane.objects.select_for_update(no_key=True).get(name=lane)
-    rooms = dict(Throttle.objects.select_for_update().order_by("batch").values_list("batch", "jobs_at_once"))
-    running = Job.objects.filter(status=Status.RUNNING).values_list("lane", "batch")
-    room = concurrency - sum(name == lane for name, _ in running)
-    taken = Counter(batch for _, batch in running)
+    throttles = list(Throttle.objects.select_for_update().order_by("batch"))
+    rooms = {each.batch: each.jobs_at_once for each in throttles}
+    on_trial = {(each.batch, group) for each in throttles for group in each.on_trial}
+    running = Job.objects.filter(status=Status.RUNNING).values_list("lane", "batch", "group")
+    room = concurrency - sum(name == lane for name, _, _ in running)
+    taken = Counter(batch for _, batch, _ in running)
+    trying = on_trial & {(batch, group) for _, batch, group in running}
     if full := [batch for batch, most in rooms.items() if taken[batch] >= most]:
         waiting = waiting.exclude(batch__in=full)
+    for batch, group in trying:
+        waiting = waiting.exclude(batch=batch, group=group)
     jobs = []
     for job in waiting.select_for_update(skip_locked=True)[: max(0, room)]:
-        taken[job.batch] += 1
-        if taken[job.batch] <= rooms.get(job.batch, taken[job.batch]):
+        if (job.batch, job.group) not in trying and taken[job.batch] < rooms.get(job.batch, Throttle.UNLIMITED):
+            taken[job.batch] += 1
+            trying |= on_trial & {(job.batch, job.group)}
             job.status, job.attempts, job.lease_token = Status.RUNNING, job.attempts + 1, token
             jobs.append(job)
     if jobs:
@@ -77,24 +101,28 @@ def _claim_in_lane(token: str, lane: str, waiting: QuerySet[Job], concurrency: i
     return jobs
 
 
+@transaction.atomic  # so that the new lease counts from the end of any wait for SQLite's lock
 def renew(token: str) -> None:
-    _leased(token).update(lease_until=timezone.now() + LEASE)
+    _unlocked(_leased(token)).update(lease_until=timezone.now() + LEASE)
 
 
 @transaction.atomic
-def complete(results: Sequence[tuple[Job, Any]]) -> None:
-    """Store the results of jobs of one kind and batch, except those that were taken over meanwhile."""
+def complete(results: Sequence[tuple[Job, Any]]) -> list[tuple[Job, Exception]]:
+    """Store the results of jobs of one kind and batch, except those that were taken over meanwhile.
+
+    Returns those that turned out to be faults, for `fail`: it locks a lane, which must come before any other lock.
+    """
     rows = Job.objects.filter(pk__in=[job.pk for job, _ in results]).order_by("pk").select_for_update()
     leases = set(rows.values_list("pk", "status", "lease_token", "attempts"))
     owned = [
         entry for entry in results if (entry[0].pk, Status.RUNNING, entry[0].lease_token, entry[0].attempts) in leases
     ]
     if not owned:
-        return
+        return []
     Job.objects.filter(pk__in=[job.pk for job, _ in owned]).update(
         status=Status.DONE, error="", finished_at=timezone.now()
     )
-    given_up = []
+    given_up, faults = [], []
     for (job, _), verdict in zip(owned, HANDLERS[owned[0][0].kind].store(owned), strict=True):
         match verdict:
             case Unfinished(cause):
@@ -102,14 +130,21 @@ def complete(results: Sequence[tuple[Job, Any]]) -> None:
             case GaveUp(cause, as_before):
                 Job.objects.filter(pk=job.pk).update(status=Status.FAILED, error=cause)
                 given_up += [] if as_before else [(job, cause)]
+            case Exception():
+                Job.objects.filter(pk=job.pk).update(status=Status.RUNNING, finished_at=None)
+                faults.append((job, verdict))
     for job, cause in given_up:
         _stop_hopeless_group(job, cause)
+    return faults
 
 
 @transaction.atomic
 def fail(job: Job, error: Exception) -> None:
     if isinstance(error, Obsolete):
         _owned(job).delete()
+    elif isinstance(error, HeldBack):
+        _owned(job).update(status=Status.PENDING, attempts=F("attempts") - 1)
+        batches.cancel_stopped()
     elif isinstance(error, TryAgain) and job.attempts < _most_attempts(error):
         _put_off(job, error)
     elif _owned(job).update(status=Status.FAILED, error=str(error), finished_at=timezone.now()):
@@ -122,15 +157,25 @@ def fail(job: Job, error: Exception) -> None:
             _stop_hopeless_group(job, str(error))
 
 
-def tidy() -> None:
+def tidy(own_token: str = "") -> None:
     """Give back the jobs of runners that died. Attempts are capped, as a job may be what kills them."""
-    now = timezone.now()
-    expired = Job.objects.filter(status=Status.RUNNING, lease_until__lt=now)
-    if expired.exists():
-        died = "The process that ran the job died."
-        expired.filter(attempts__lt=MAX_ATTEMPTS).update(status=Status.PENDING, error=died)
-        expired.update(status=Status.FAILED, error=died, finished_at=now)
+    overdue = Job.objects.filter(status=Status.RUNNING, lease_until__lt=timezone.now()).exclude(lease_token=own_token)
+    if overdue.exists():
+        _take_back(overdue)
     batches.cancel_stopped()
+
+
+def _take_back(overdue: QuerySet[Job]) -> None:
+    """A lease also lapses while its runner waits for the database. So let it have its turn, once there is one."""
+    with transaction.atomic():
+        pass  # waits for SQLite's lock
+    time.sleep(GRACE_SECONDS)
+    asked_at = time.monotonic()
+    with transaction.atomic():
+        if time.monotonic() - asked_at < PROMPT_SECONDS:
+            died, dead = "The process that ran the job died.", _unlocked(overdue)
+            dead.filter(attempts__lt=MAX_ATTEMPTS).update(status=Status.PENDING, error=died)
+            dead.filter(attempts__gte=MAX_ATTEMPTS).update(status=Status.FAILED, error=died, finished_at=timezone.now())
 
 
 def release(token: str) -> None:
@@ -160,6 +205,11 @@ def _stop_hopeless_group(job: Job, cause: str) -> None:
 
 def _open_lanes() -> QuerySet[Lane]:
     return Lane.objects.filter(Q(paused_until=None) | Q(paused_until__lte=timezone.now()))
+
+
+def _unlocked(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """On PostgreSQL, without those whose results are being stored just now."""
+    return Job.objects.filter(pk__in=list(jobs.select_for_update(skip_locked=True).values_list("pk", flat=True)))
 
 
 def _leased(token: str) -> QuerySet[Job]:

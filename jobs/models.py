@@ -13,9 +13,12 @@ class Lane(models.Model):
 class Throttle(models.Model):
     """Holds a batch to fewer jobs at once than its lanes allow. At 0 the batch is stopped."""
 
+    UNLIMITED = 1_000_000
+
     batch = models.CharField(max_length=100, primary_key=True)
     jobs_at_once = models.PositiveIntegerField()
     reason = models.TextField(blank=True)
+    on_trial = models.JSONField(default=list)  # groups that run one job at a time, until one shows that they work
 
 
 class Tally(models.Model):

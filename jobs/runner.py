@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import OperationalError, connection
+from django.db import Error, OperationalError, connection, connections
 
 from jobs import ledger
-from jobs.handlers import HANDLERS, JobFailed, Obsolete, TryAgain
+from jobs.handlers import HANDLERS, HeldBack, JobFailed, Obsolete, TryAgain
 from jobs.models import Job
 
 logger = logging.getLogger(__name__)
@@ -21,8 +21,10 @@ RENEW_SECONDS = 2.0
 POLL_SECONDS = 0.2
 MOST_TOGETHER = 16  # keeps a transaction short, and refills the first places while the rest are stored
 STORE_ATTEMPTS = 3
+LONGEST_LOCK_SECONDS = 600.0
 
 Ended = tuple[Job, Any]  # with its result or its exception
+T = TypeVar("T")
 
 
 class Runner:
@@ -34,12 +36,18 @@ class Runner:
         self._token = ledger.new_token()
         self._ended: queue.SimpleQueue[Ended] = queue.SimpleQueue()
         self._renewed_at = float("-inf")
+        self._deputy: threading.Thread | None = None
+        self._is_over = threading.Event()
 
     def start_due_jobs(self) -> None:
         self._keep_leases()
-        for (kind, _), grouped in groupby(ledger.claim(self._token, self.batch), _kind_and_batch):
+        claimed = _persist(lambda: ledger.claim(self._token, self.batch))
+        self.in_flight += len(claimed)
+        if claimed and not self._deputy:
+            self._deputy = threading.Thread(target=self._renew_when_late, daemon=True)
+            self._deputy.start()
+        for (kind, _), grouped in groupby(claimed, _kind_and_batch):
             jobs = list(grouped)
-            self.in_flight += len(jobs)
             for job, work in zip(jobs, _prepared(kind, jobs), strict=True):
                 if isinstance(work, Exception):
                     self._ended.put((job, work))
@@ -65,16 +73,27 @@ class Runner:
 
     def abandon(self) -> None:
         """Keep the results that have arrived, and give back the other jobs."""
-        while not self._ended.empty():
-            self.record_results()
-        ledger.release(self._token)
+        try:
+            while not self._ended.empty():
+                self.record_results()
+            ledger.release(self._token)
+        finally:
+            self._is_over.set()
 
     def _keep_leases(self) -> None:
         if time.monotonic() - self._renewed_at > RENEW_SECONDS:
             if self.in_flight:
                 _persist(lambda: ledger.renew(self._token))
-            _persist(ledger.tidy)
+            _persist(lambda: ledger.tidy(self._token))
             self._renewed_at = time.monotonic()
+
+    def _renew_when_late(self) -> None:
+        """The calling thread may be waiting for a lock, which must not look like its death."""
+        while not self._is_over.wait(RENEW_SECONDS / 4):
+            if time.monotonic() - self._renewed_at > 2 * RENEW_SECONDS:
+                with contextlib.suppress(Error):
+                    ledger.renew(self._token)
+                connections.close_all()
 
     def _perform(self, job: Job, work: Any) -> None:
         try:
@@ -97,7 +116,8 @@ def _prepared(kind: str, jobs: list[Job]) -> list[Any]:
 
 def _complete(results: list[Ended]) -> None:
     try:
-        _persist(lambda: ledger.complete(results))
+        for job, fault in _persist(lambda: ledger.complete(results)):
+            _fail(job, fault)
     except OperationalError:
         raise
     except Exception as error:
@@ -109,17 +129,20 @@ def _complete(results: list[Ended]) -> None:
 
 
 def _fail(job: Job, error: Exception) -> None:
-    if not isinstance(error, JobFailed | TryAgain | Obsolete):
+    if not isinstance(error, JobFailed | TryAgain | Obsolete | HeldBack):
         logger.error("Job %s failed unexpectedly", job.key, exc_info=error)
         error = TryAgain(f"Unexpected {type(error).__name__}; the log has the details.")
     _persist(lambda: ledger.fail(job, error))
 
 
-def _persist(write: Callable[[], None]) -> None:
-    """Results are paid for, so a deadlock or a dropped connection must not lose them."""
-    for _ in range(STORE_ATTEMPTS - 1):
+def _persist(write: Callable[[], T]) -> T:
+    """Results are paid for, so a deadlock, a dropped connection or a long wait for SQLite must not lose them."""
+    started, failures = time.monotonic(), 0
+    while True:
         try:
             return write()
-        except OperationalError:
+        except OperationalError as error:
+            failures += "database is locked" not in str(error)
+            if failures >= STORE_ATTEMPTS or time.monotonic() - started > LONGEST_LOCK_SECONDS:
+                raise
             connection.close_if_unusable_or_obsolete()
-    return write()

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from generation import export_rows
-from generation.models import Score
+from generation.judges import current_scores
 from ratings.models import Answer, Participant, Wave, Writing
 from ratings.progress import arm_name
 from studies.models import Response, Study
@@ -144,7 +144,7 @@ def responses(study: Study) -> Rows:
 
 def judge_scores(study: Study) -> Rows:
     yield ["judge", "post", "condition", "response", "question", "value"]
-    scores = Score.objects.filter(judge__study=study).order_by("pk")
+    scores = current_scores(study).order_by("pk")
     yield from scores.values_list(
         "judge__name",
         "response__post__key",

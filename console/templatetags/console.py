@@ -1,4 +1,5 @@
 import re
+from collections.abc import Callable
 
 from django import template
 from django.utils.html import escape
@@ -41,7 +42,20 @@ _CONTROLS = {
     "--judge": "“Judges”",
     "--redo": "“Regenerate”",
 }
-_REWORDINGS = [
+_MODEL_SETTINGS = {
+    'temperature = "none"': "empty “Temperature”",
+    'top_p = "none"': "empty “Top-p”",
+    "max_tokens =": "set “Token limit” to",
+    "no_system_role = true": "tick “The model takes no system message”",
+    "Give the condition": "Open this condition on the Design page, and",
+}
+
+
+def _as_form_settings(advice: re.Match[str]) -> str:
+    return re.sub("|".join(_MODEL_SETTINGS), lambda found: _MODEL_SETTINGS[found[0]], advice[1]) + "."
+
+
+_REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r": `harken study show [^`]*`, edit, then `harken study update [^`]*`", " on the Design page"),
     (r", or run `harken import_posts [^`]*`", " on the Posts page"),
     (r"`harken phrases` prints them to translate", "Translate them in the study file, under [phrases]"),
@@ -51,6 +65,7 @@ _REWORDINGS = [
     (r"import again with --rename", "choose that in the list of columns, or use --rename"),
     (r" \(--column\)", ""),
     (r"add --accept-shortfall", "open with those that you have"),
+    (r"(Give the condition .*) in the study file, or add --set .*\.", _as_form_settings),
     (r"Run (?:the|this) command again", "Generate again"),
     *(
         (rf"\b{before} `harken (?:{command})\b[^`]*`", f"{after} the {page} page")

@@ -14,6 +14,7 @@ EndpointName = Annotated[str, shaped(r"[A-Za-z][\w-]{0,39}", "give the endpoint'
 
 POST_PLACEHOLDERS = ("post", "turns", "first_turn", "last_turn")
 WORD_PLACEHOLDERS = ("min_words", "max_words")
+_CAN_BE_NONE = ("temperature", "top_p", "max_tokens")  # a template may set them, and TOML has no null
 
 _NOT_PARAMETERS = {
     **{name: f"use the condition's own {name}" for name in ("model", "temperature", "top_p", "max_tokens", "seed")},
@@ -33,6 +34,7 @@ class ModelSettings(Section):
     model: Annotated[Text, Field(max_length=200)] | None = None
     system: Text | None = None
     prompt: Text | None = None
+    no_system_role: bool | None = None  # the system text opens the user's message
     part: Text | None = None  # the heading under which the response stands in the answer
     shared_call: Key | None = None
     temperature: float | list[float] | None = None
@@ -47,18 +49,20 @@ class ModelSettings(Section):
     @model_validator(mode="before")
     @classmethod
     def _write_out_the_template(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("template") is None:
+        if not isinstance(given, dict):
             return given
-        if given.get("source") != "model":
-            raise ValueError('only a model has a template; set source = "model", or remove that')
-        return settings_of(given["template"]) | given | {"template": None}
+        if given.get("template") is not None:
+            if given.get("source") != "model":
+                raise ValueError('only a model has a template; set source = "model", or remove that')
+            given = settings_of(given["template"]) | given | {"template": None}
+        return {key: value for key, value in given.items() if not (key in _CAN_BE_NONE and value == "none")}
 
     @field_validator("temperature", mode="before")
     @classmethod
     def _temperature_is_a_number_or_range(cls, value: Any) -> Any:
         ends = value if isinstance(value, list) else [value, value]
         if not (len(ends) == 2 and all(type(end) in (int, float) for end in ends) and 0 <= ends[0] <= ends[1] <= 2):
-            raise ValueError("give a number from 0 to 2, or a range such as [0.0, 1.0]")
+            raise ValueError('give a number from 0 to 2, or a range such as [0.0, 1.0], or "none" to send none')
         return value
 
     @field_validator("parameters")

@@ -25,13 +25,13 @@ def test_a_limit_tries_each_condition_on_the_first_posts(llm):
 
 
 @pytest.mark.parametrize("cap", [("--cap-tokens", 200), ("--cap-cost", 0.2)])
-def test_only_the_last_call_can_pass_a_cap_and_the_next_run_goes_on(llm, monkeypatch, cap):
+def test_no_call_can_pass_a_cap_and_the_next_run_goes_on(llm, monkeypatch, cap):
     monkeypatch.setenv("HARKEN_LLM_LOCAL_CONCURRENCY", "64")
     study_with(posts=20, max_tokens=25, candidates=2, price=[1000, 1000])
     result = failure("generate", "s", *cap)
-    assert (len(llm.requests), result["tokens"]) == (7, 210)  # the stand-in bills 30 a call
+    assert (len(llm.requests), result["tokens"]) == (5, 150)  # each is billed 30, and could have taken 75
     assert "was reached" in result["said"]
-    assert command("generate", "s")["calls"] == 33
+    assert command("generate", "s")["calls"] == 35
 
 
 def test_a_cost_cap_without_prices_is_refused(llm):

@@ -66,7 +66,7 @@ def test_retry_after_is_kept_and_its_reason_is_shown(llm, capsys, monkeypatch):
 
 def test_a_wait_may_be_a_date_or_milliseconds(llm):
     def wait(headers):
-        return faults.fault_for(endpoints.endpoint_named("local"), "m", 429, {}, headers).wait_seconds
+        return faults.fault_for(endpoints.endpoint_named("local"), {}, 429, {}, headers).wait_seconds
 
     assert wait({"retry-after": formatdate(time() + 60, usegmt=True)}) == pytest.approx(60, abs=5)
     assert (wait({"retry-after-ms": "1500"}), wait({"retry-after": "soon"})) == (1.5, 0)
@@ -112,8 +112,8 @@ def test_a_lasting_fault_stops_its_endpoint_at_once_and_others_go_on(llm, monkey
         monkeypatch.setenv("HARKEN_LLM_SECOND_URL", second.url)
         result = failure("generate", "s")
     assert message in result["said"]
-    assert len(llm.requests) == sum(result["failures"].values()) == 4
-    assert sum(result["not_sent"].values()) == 6
+    assert len(llm.requests) == sum(result["failures"].values()) == 1
+    assert sum(result["not_sent"].values()) == 9
     assert study.responses.filter(condition__key="other").count() == 10
 
 

@@ -41,6 +41,16 @@ def test_it_tries_endpoints_and_prolific_without_spending(llm, prolific, monkeyp
 
 
 @pytest.mark.django_db
+def test_it_blames_the_key_only_if_calls_refuse_it_too(llm, monkeypatch):
+    llm.key, llm.lists_models = "right", False
+    monkeypatch.setenv("HARKEN_LLM_LOCAL_KEY", "right")
+    assert said(command("doctor"))["endpoint local"].startswith("ok: It gives this key no list")
+    monkeypatch.setenv("HARKEN_LLM_LOCAL_KEY", "wrong")
+    assert "Check HARKEN_LLM_LOCAL_KEY" in problems()["endpoint local"]
+    assert not llm.requests
+
+
+@pytest.mark.django_db
 def test_it_notices_another_server_at_the_public_address(llm, settings):
     settings.PUBLIC_URL = llm.url.removesuffix("/v1")
     assert "answers 404, and not as Harken" in problems()["public address"]

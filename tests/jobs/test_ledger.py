@@ -24,6 +24,8 @@ def stored(monkeypatch):
     )
     monkeypatch.setitem(HANDLERS, "divide", handler)
     monkeypatch.setattr(ledger, "FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(ledger, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(ledger, "PROMPT_SECONDS", 60)
     return results
 
 

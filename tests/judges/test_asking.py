@@ -101,8 +101,10 @@ def test_dry_runs_limits_and_caps(study, llm):
     assert "needs prices" in failure(*JUDGE, "--cap-cost", "1")["error"]
     assert not llm.requests
     assert failure(*JUDGE, "--limit", "1", "--temperature", "none")["unasked"] == 7
-    capped = failure("judge", "s", "--cap-tokens", "60")
-    assert (capped["calls"], capped["not_sent"]) == (2, {"The cap of 60 tokens was reached.": 5})
+    # A call could take up to 1,024 tokens and its prompt, and the stand-in bills 30.
+    capped = failure("judge", "s", "--cap-tokens", "1290")
+    ((cause, left),) = capped["not_sent"].items()
+    assert (capped["calls"], left, cause.startswith("The cap of 1,290 tokens was reached.")) == (2, 5, True)
     assert command("judge", "s")["calls"] == 5
     assert not any("temperature" in request for request in llm.requests)
 

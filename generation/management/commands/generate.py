@@ -29,6 +29,13 @@ class Command(HarkenCommand):
                 metavar="[CONDITION=]NAME",
                 help=f"set a condition's {name}; without a condition, for all that have none",
             )
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="CONDITION.KEY=VALUE",
+            help=f"change a condition's {', '.join(naming.SETTABLE)}; the value none sends none",
+        )
         parser.add_argument("--dry-run", action="store_true", help="show prompts, calls, tokens and cost; send nothing")
         parser.add_argument("--limit", type=terminal.whole_number, metavar="N", help="try only the first N responses")
         terminal.add_cap_flags(parser)
@@ -86,8 +93,10 @@ class Command(HarkenCommand):
 
     def _carry_out(self, run: Run) -> tuple[bool, flags.Findings]:
         run.start()
-        if run.displaced:
-            self.warn(f"This run replaces {counted(run.displaced, 'request')} that another run had queued.")
+        for warning in run.started.warnings:
+            self.warn(warning)
+        if displaced := run.started.displaced:
+            self.warn(f"This run replaces {counted(displaced, 'request')} that another run had queued.")
         try:
             run.finish(terminal.ProgressPrinter(run.batch, self.note), self.warn)
         except KeyboardInterrupt as error:
@@ -102,7 +111,7 @@ class Command(HarkenCommand):
         for line in terminal.describe_failures(outcome.failures, outcome.not_sent, "request"):
             self.note(line)
         if outcome.undone:
-            self.note(f"Nothing answered for {', '.join(outcome.undone)}, so the new model or endpoint was not saved.")
+            self.note(f"Nothing answered for {', '.join(outcome.undone)}, so its new model or settings were not saved.")
         for line in (disturbances := [] if outcome.undone else run.disturbances()):
             self.note(line)
         gaps = describe_gaps(study)
@@ -127,9 +136,10 @@ class Command(HarkenCommand):
         document = _document(study, outcome) | {"stale": stale, "open_flags": len(findings.open)}
         still_stale = f", {stale:,} stale" if stale else ""
         text = f"{_made(outcome)}; {document['missing']:,} missing{still_stale}. {_spent(run, outcome)}"
+        text += outcome.progress.doubt
         if is_trial:
             text = (
-                f"{_made(outcome)}, as --limit {limit} asks. {_spent(run, outcome)}\n"
+                f"{_made(outcome)}, as --limit {limit} asks. {_spent(run, outcome)}{outcome.progress.doubt}\n"
                 f"Read them with `harken responses list {study.slug}`, then leave out --limit. "
                 f"Still to fill: {document['missing']:,}{still_stale}."
             )
@@ -139,6 +149,8 @@ class Command(HarkenCommand):
     def _report_interruption(self, run: Run, outcome: Outcome, in_flight: int) -> None:
         fate = "Workers finish the calls in flight" if uses_workers() else "Only the calls in flight are repeated"
         uncounted = f" Not counted: {counted(in_flight, 'call')} in flight, which may be billed." if in_flight else ""
+        if outcome.progress.unreported_calls > in_flight:
+            uncounted = outcome.progress.doubt
         self.result(
             _document(run.study, outcome) | {"interrupted": True, "in_flight": in_flight},
             f"\nInterrupted. {_made(outcome)}, and all of that is kept. {_spent(run, outcome)}{uncounted}\n"
@@ -151,9 +163,7 @@ def _document(study: Study, outcome: Outcome) -> dict[str, Any]:
         "generated": outcome.generated,
         "replaced": outcome.replaced,
         "missing": sum(missing_responses(study).values()),
-        "calls": outcome.progress.calls,
-        "tokens": outcome.progress.tokens,
-        "cost": outcome.progress.cost,
+        **outcome.progress.figures,
         "failures": outcome.failures,
         "not_sent": outcome.not_sent,
     }

@@ -1,0 +1,37 @@
+"""Caps and trial calls, as the console meets them."""
+
+import pytest
+
+from generation.planning import Wishes
+from generation.runs import Run
+from generation.spending import Caps
+from tests.fakes.llm import openai_reasoner
+from tests.generation.support import study_with
+from tests.support.researcher import Researcher, finish_tasks
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def test_a_run_in_the_console_keeps_to_the_cap_of_a_command(llm):
+    study = study_with(posts=30, max_tokens=25)
+    Run(study, Wishes(), caps=Caps(200)).start()
+    lead = Researcher(study=study).open("responses/generate/").press("Generate").agree()
+    finish_tasks()
+    assert len(llm.requests) == 5
+    assert "Its cap holds for both" in lead.reload().text
+
+
+def test_a_refused_setting_is_explained_in_the_forms_words(llm):
+    llm.respond = openai_reasoner
+    study = study_with(template="peer-supporter")
+    lead = Researcher(study=study).open("responses/try/").press("Send it")
+    finish_tasks()
+    assert "Design page, and empty “Temperature”, empty “Top-p”, set “Token limit” to 8000." in lead.reload().text
+    assert "--set" not in lead.text
+
+
+def test_a_try_is_recorded_as_a_call(llm):
+    study = study_with(price=[1000, 1000])
+    Researcher(study=study).open("responses/try/").press("Send it")
+    finish_tasks()
+    assert list(study.calls.values_list("purpose", "request", "cost")) == [("trial", llm.requests[0], 0.03)]
