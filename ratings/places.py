@@ -1,5 +1,6 @@
 """Taking, losing and keeping a place. Whoever changes one holds the lock on the study."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from random import Random
@@ -17,6 +18,7 @@ from studies.models import Response, Study
 
 TAKEOVER_IDLE = timedelta(minutes=5)
 FEWEST_TAKEOVERS_ALLOWED = 10
+MOST_SWAPS_TRIED = 20  # each takes queries, under the study's lock
 # Enough of the least-loaded units to spread over any attribute, however large the study.
 UNITS_CONSIDERED = 400
 
@@ -39,11 +41,15 @@ def take_place(entrant: Participant) -> bool:
         plan = preview_plan(entrant)
         deal(entrant, plan.arm, balance.choose_units(plan.units[:UNITS_CONSIDERED], plan.arm.units_each), rng)
         return True
-    if (arm := _free_arm(entrant, rng)) is None:
+    release(_idle_holders(entrant.wave))
+    free = balance.choose_arm(entry_statements.arms_of(entrant.wave), rng)
+    arm, units = (free, []) if free else _take_over(entrant, number)
+    if arm is None:
         return False
     entry_statements.count_place(arm)
     entrant.number, entrant.arm, entrant.has_place = number, arm, True
-    units = _chosen(entry_statements.least_loaded_units(arm, UNITS_CONSIDERED + arm.units_each), arm.units_each)
+    if len(units) != arm.units_each:
+        units = _chosen(entry_statements.least_loaded_units(arm, UNITS_CONSIDERED + arm.units_each), arm.units_each)
     add_load(units, rng)
     deal(entrant, arm, units, rng)
     return True
@@ -101,7 +107,7 @@ def exclude(participant: Participant, reason: str) -> None:
 
 
 def settle(finisher: Participant, in_time: bool = False) -> None:
-    """Whoever finishes without a place gets it back if it is still free, and is excluded otherwise."""
+    """Whoever finishes without a place gets it back if it is free or only borrowed, and is excluded otherwise."""
     if finisher.has_place or finisher.exclusion or finisher.arm_id is None:
         return
     running = [Study.State.WRITING] if finisher.wave.settings.writes else [Study.State.OPEN, Study.State.PAUSED]
@@ -110,9 +116,8 @@ def settle(finisher: Participant, in_time: bool = False) -> None:
         return
     release(_idle_holders(finisher.wave))
     arm = Arm.objects.get(pk=finisher.arm_id)
-    loads = dict(arm.units.values_list("load").annotate(Count("pk")))
-    own = list(_units_of(finisher).filter(arm=arm).values_list("load", flat=True))
-    if balance.late_finisher_fits(loads, own, arm.units_each, arm.quota - arm.placed):
+    if _fits(finisher, arm) or _take_back(finisher, arm):
+        arm.participants.filter(pk=finisher.pk).update(displaced_by=None)
         entry_statements.count_place(arm)
         _units_of(finisher).update(load=F("load") + 1)
         finisher.has_place = True
@@ -131,27 +136,65 @@ def _idle_holders(wave: Wave) -> list[Participant]:
     return entry_statements.holders_unseen_since(wave, idle_since(wave))
 
 
-def _free_arm(entrant: Participant, rng: Random) -> Arm | None:
+def _take_over(entrant: Participant, number: int) -> tuple[Arm | None, list[Unit]]:
+    """An unverified entrant only borrows the place. They get its very units, so giving it back keeps the balance."""
     wave = entrant.wave
-    release(_idle_holders(wave))
-    if arm := balance.choose_arm(entry_statements.arms_of(wave), rng):
-        return arm
     wave.refresh_from_db(fields=["takeovers"])
-    if holder := _hold_to_take_over(entrant):
-        release([holder])
-        wave.takeovers += 1
-        wave.save(update_fields=["takeovers"])
-        return holder.arm
-    return None
+    if (holder := _hold_to_take_over(entrant)) is None:
+        return None, []
+    release([holder])
+    wave.takeovers += 1
+    wave.save(update_fields=["takeovers"])
+    if entrant.verified:
+        return holder.arm, []
+    wave.participants.filter(pk=holder.pk).update(displaced_by=number)
+    return holder.arm, list(_units_of(holder).order_by("pk"))
 
 
 def _hold_to_take_over(entrant: Participant) -> Participant | None:
     """Prolific often sends a replacement before it reports that someone has left."""
     wave = entrant.wave
-    target = sum(wave.arms.values_list("quota", flat=True))
-    if entrant.door != Participant.Door.PROLIFIC or wave.takeovers >= max(FEWEST_TAKEOVERS_ALLOWED, target):
+    # A writer's place can't be borrowed, since their texts are handed in when they finish.
+    if entrant.door != Participant.Door.PROLIFIC or (wave.settings.writes and not entrant.verified):
+        return None
+    if wave.takeovers >= max(FEWEST_TAKEOVERS_ALLOWED, sum(wave.arms.values_list("quota", flat=True))):
         return None
     holders = wave.participants.holding().order_by("last_seen_at")
     if not entrant.verified:
         holders = holders.filter(last_seen_at__lt=timezone.now() - TAKEOVER_IDLE)
     return holders.first()
+
+
+def _fits(finisher: Participant, arm: Arm, without: Participant | None = None) -> bool:
+    """Whether the arm can end balanced with the finisher in it, and with `without` out of it."""
+    loads = Counter(dict(arm.units.values_list("load").annotate(Count("pk"))))
+    freed = dict(_units_of(without).filter(arm=arm).values_list("pk", "load")) if without else {}
+    loads.subtract(freed.values())
+    loads.update(load - 1 for load in freed.values())
+    own = [load - (pk in freed) for pk, load in _units_of(finisher).filter(arm=arm).values_list("pk", "load")]
+    return balance.late_finisher_fits(loads, own, arm.units_each, arm.quota - arm.placed + bool(without))
+
+
+def _take_back(finisher: Participant, arm: Arm) -> bool:
+    """Make room for someone whose place was borrowed. Their claim comes before exact balance."""
+    people = arm.participants.all()
+    if (first := people.values_list("displaced_by", flat=True).get(pk=finisher.pk)) is None:
+        return False
+    # The place may have been borrowed again. Those in between then have no claim left.
+    borrower = people.filter(number=first).first()
+    while borrower and not borrower.has_place and borrower.displaced_by:
+        people.filter(pk=borrower.pk).update(displaced_by=None)
+        borrower = people.filter(number=borrower.displaced_by).first()
+    if not (borrower and borrower.has_place):
+        # It came free since, and may have gone to any later newcomer.
+        later = people.filter(has_place=True, verified=False, number__gt=finisher.number or 0).order_by("number")
+        tried = later.filter(number__gt=first)[:MOST_SWAPS_TRIED]
+        borrower = next((each for each in tried if _fits(finisher, arm, without=each)), None)
+        if borrower is None and arm.placed < arm.quota:
+            return True
+        borrower = borrower or later.last()
+    if borrower is None or borrower.verified:
+        return False
+    release([borrower])
+    people.filter(pk=borrower.pk, state=Participant.State.COMPLETED).update(exclusion="surplus")
+    return True
