@@ -29,6 +29,7 @@ _MISSING = {
 _REASONS = {
     "returned": "returned on Prolific",
     "rejected": "rejected on Prolific",
+    "screened_out": "screened out on Prolific",
     "unverified": "unknown to Prolific",
 }
 

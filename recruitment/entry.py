@@ -47,7 +47,7 @@ def admit(entrant: Participant, query: QueryDict, browser: str, address: str) ->
         if entrant.is_preview:
             require_recruiting(entrant.wave)
         elif entrant.door == Participant.Door.PROLIFIC:
-            _require_genuine(entrant, query.get("prolific_token", ""))
+            _require_genuine(entrant, query)
     require_welcome(entrant)
     try:
         with transaction.atomic():
@@ -64,23 +64,20 @@ def _require_a_moderate_rate(address: str) -> None:
 
 
 def _read_prolific_link(entrant: Participant, query: QueryDict) -> None:
-    person, prolific_study, session = (query.get(name, "").strip().lower() for name in PROLIFIC_PARAMETERS)
+    person, _, session = (query.get(name, "").strip().lower() for name in PROLIFIC_PARAMETERS)
     if not (_USABLE_ID.fullmatch(person) and _USABLE_ID.fullmatch(session)):
         raise Refused("incomplete_link")
     entrant.external_id, entrant.session_id = person, session
-    expected = entrant.wave.settings.prolific.study_id
     if not _SUBMISSION_ID.fullmatch(session):
         entrant.kind = Participant.Kind.PREVIEW
         entrant.session_id = f"{session}:{entrant.wave.key}"
-    elif expected and prolific_study and prolific_study != expected.lower():
-        raise Refused("wrong_study")
 
 
-def _require_genuine(entrant: Participant, token: str) -> None:
+def _require_genuine(entrant: Participant, query: QueryDict) -> None:
     require_recruiting(entrant.wave)
     if is_barred(entrant):
         raise Refused("took_part_earlier")
-    verify(entrant, token)
+    verify(entrant, query.get("prolific_token", ""), query.get("STUDY_ID", "").strip().lower())
 
 
 def _read_invitation(entrant: Participant, query: QueryDict) -> None:

@@ -12,7 +12,8 @@ from ratings import watching
 from ratings.models import Wave
 from ratings.planning import waves_of
 from ratings.progress import raters_per_response, wave_progress
-from recruitment.prolific.publishing import follow_state
+from recruitment.prolific.acting import linked_waves
+from recruitment.prolific.publishing import follow_state, is_stalled, owed_action
 from studies import trail
 from studies.drafts import closed_while_writing
 from studies.errors import UserError, counted
@@ -36,8 +37,11 @@ def progress(request: HttpRequest, study: Study) -> HttpResponse:
         confirm(request, erasure.DROPPING_IDS)
         return f"Dropped the Prolific ids of {counted(erasure.drop_prolific_ids(study), 'participant')}."
 
+    def follow() -> None:
+        warn(request, follow_state(study, trail.actor()))
+
     acts: dict[str, Act] = {act: partial(_change_state, request, study, act) for act in lifecycle.ACTS}
-    if response := perform(request, acts | {"erase": erase, "drop-ids": drop_ids}):
+    if response := perform(request, acts | {"erase": erase, "drop-ids": drop_ids, "follow": follow}):
         return response
     waves = [*waves_of(study), *study.waves.filter(role=Wave.Role.IMPORTED).order_by("pk")]
     started = [_watched(wave) for wave in waves if wave.role == Wave.Role.IMPORTED or wave.arms.exists()]
@@ -48,6 +52,7 @@ def progress(request: HttpRequest, study: Study) -> HttpResponse:
         waves=started,
         erasures=erasure.waiting_for_erasure(study),
         most_comments=MOST_COMMENTS,
+        on_prolific=[(wave.key, owed_action(wave), is_stalled(wave)) for wave in linked_waves(study)],
         can_reopen=closed_while_writing(study),
     )
 

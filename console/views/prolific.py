@@ -116,6 +116,7 @@ def _page(request: HttpRequest, wave: Wave) -> HttpResponse:
         "listing": Listing.objects.filter(wave=wave).exclude(status="").first(),
         "notices": notices(wave),
         "short": publishing.places_short(wave),
+        "is_stalled": publishing.is_stalled(wave),
         # Those that need a person come first.
         "rows": sorted(rows, key=lambda row: (not row.mismatch, row.suggestion in ("none", "wait"))),
         "suggested": sum(row.suggestion == "approve" and bool(row.status) for row in rows),

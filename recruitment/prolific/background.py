@@ -1,9 +1,12 @@
-"""Syncs that nobody waits for: on a schedule, and when a webhook says that something changed."""
+"""Syncs that nobody waits for: on a schedule, and when a webhook says that something changed.
+
+They also pause or stop a study whose people we turn away. They never start one, since that spends money.
+"""
 
 import logging
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import Error, connections
 
@@ -12,10 +15,12 @@ from jobs.handlers import Handler, JobFailed, Obsolete, TryAgain
 from jobs.models import Job
 from jobs.waiting import run_here
 from ratings.models import Wave
-from recruitment.models import Bonus, Submission
+from recruitment.links import entry_path
+from recruitment.models import Bonus, Listing, Submission
 from recruitment.prolific import statuses, sync
 from recruitment.prolific.acting import linked_waves, study_id
-from recruitment.prolific.client import Client, Rejected, has_token
+from recruitment.prolific.client import Client, ProlificError, Rejected, has_token
+from recruitment.prolific.publishing import DONE, FOLLOWING, door_of
 from studies.errors import UserError
 from studies.models import Study
 
@@ -25,8 +30,14 @@ KIND = BATCH = LANE = "prolific"
 SYNC_EVERY_SECONDS = 60.0
 
 
+class _Order(NamedTuple):
+    questions: sync.Questions
+    door: str
+    path: str
+
+
 def queue_syncs() -> None:
-    """For each linked wave that is running, or that still has money to settle."""
+    """For each linked wave that is running here or there, or that still has money to settle."""
     if not has_token():
         return
     unsettled = Submission.objects.filter(status__in=statuses.UNSETTLED) | Submission.objects.filter(
@@ -34,6 +45,8 @@ def queue_syncs() -> None:
     )
     running = Study.objects.exclude(state__in=[Study.State.DRAFT, Study.State.CLOSED])
     studies = running | Study.objects.filter(pk__in=unsettled.values("wave__study"))
+    unstopped = Listing.objects.filter(status__in=statuses.NOT_STOPPED, wave__study__state=Study.State.CLOSED)
+    studies |= Study.objects.filter(pk__in=unstopped.values("wave__study"))
     # Two keys a wave, so that a change during one sync gets another, and a burst of webhooks gets no more.
     busy = set(Job.objects.filter(batch=BATCH, status=Job.Status.RUNNING).values_list("key", flat=True))
     waiting = Job.objects.filter(batch=BATCH, status=Job.Status.PENDING).values_list("payload__wave", flat=True)
@@ -72,19 +85,42 @@ def _wave(job: Job) -> Wave:
     return wave
 
 
-def _perform(questions: sync.Questions) -> sync.Answers:
+def _prepare(jobs: Sequence[Job]) -> list[_Order]:
+    waves = map(_wave, jobs)
+    return [_Order(sync.questions_about(wave), door_of(wave), entry_path(wave.study, wave.key)) for wave in waves]
+
+
+def _perform(order: _Order) -> tuple[sync.Answers, str | None]:
     try:
-        return sync.ask(questions, Client(tries=1))
+        answers = sync.ask(order.questions, client := Client(tries=1))
     except UserError as error:
         logger.warning("The sync with Prolific failed: %s", error)
         raise (JobFailed if isinstance(error, Rejected) or not has_token() else TryAgain)(str(error)) from error
+    return answers, _halt(order, answers, client)
+
+
+def _halt(order: _Order, answers: sync.Answers, client: Client) -> str | None:
+    """Returns what was done. After a failure the next sync tries again."""
+    action = FOLLOWING.get((order.door, statuses.normalised(str(answers.study.get("status")))))
+    if action not in ("PAUSE", "STOP") or sync.leads_elsewhere(answers.study, order.path):
+        return None
+    try:
+        path = f"/studies/{order.questions.study_id}/transition/"
+        answers.study |= client.send_for_record(path, {"action": action})
+    except ProlificError as error:
+        logger.warning("The study on Prolific could not be paused or stopped: %s", error)
+        return None
+    return action
 
 
 def _store(results: Sequence[tuple[Job, Any]]) -> list[None]:
-    for job, answers in results:
-        for problem in sync.apply_answers(_wave(job), answers).problems:
+    for job, (answers, action) in results:
+        for problem in sync.apply_answers(wave := _wave(job), answers).problems:
             logger.warning(problem)
+        if action:
+            Listing.objects.filter(wave=wave).update(paused_by_us=action == "PAUSE")
+            wave.actions.create(actor="Harken", description=f"{DONE[action]} the study", outcome="done")
     return [None] * len(results)
 
 
-HANDLER = Handler(lambda jobs: [sync.questions_about(_wave(job)) for job in jobs], _perform, _store, lambda lane: 1)
+HANDLER = Handler(_prepare, _perform, _store, lambda lane: 1)

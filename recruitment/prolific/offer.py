@@ -38,6 +38,7 @@ class Offer:
     fair_reward: Money
     codes: dict[str, str]
     blocked: Blocklists
+    content_warning: str | None
     warnings: list[str]
 
 
@@ -79,6 +80,7 @@ def offer_of(wave: Wave, pilot: Study | None = None) -> Offer:
         fair_reward=timing.pay_for(minutes, timing.RECOMMENDED_AN_HOUR[currency(wave)]),
         codes={name: code for name in CODES if (code := getattr(given, name))},
         blocked=blocklists(wave),
+        content_warning=wave.settings.texts.content_warning,
         warnings=warnings + address_warnings(),
     )
 
@@ -105,7 +107,8 @@ def as_request(wave: Wave, offer: Offer, reward: Money) -> dict[str, Any]:
         "completion_codes": [_code_entry(name, code) for name, code in offer.codes.items()],
         "device_compatibility": given.devices or ["desktop", "tablet", "mobile"],
         "filters": filters,
-        "content_warnings": ["sensitive"] if wave.settings.texts.content_warning else None,
+        "content_warnings": ["sensitive"] if offer.content_warning else None,
+        "content_warning_details": offer.content_warning,
         "is_external_study_url_secure": given.secure_url or None,
         "project": given.project,
     }

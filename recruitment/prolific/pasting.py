@@ -2,6 +2,7 @@
 
 from ratings.models import Wave
 from recruitment.models import Bonus
+from recruitment.prolific import statuses
 from recruitment.prolific.review import review_rows
 from studies.money import Money
 
@@ -21,5 +22,5 @@ def bonus_lines(wave: Wave, amount: Money) -> list[str]:
 
 def _finishers(wave: Wave) -> list[tuple[str, str]]:
     finished = wave.participants.consenting().filter(finished_at__isnull=False, erased_at=None)
-    payable = finished.exclude(external_id="").exclude(exclusion__in=["unverified", "returned", "rejected"])
+    payable = finished.exclude(external_id="").exclude(exclusion__in=["unverified", *statuses.EXCLUSIONS.values()])
     return list(payable.order_by("number").values_list("external_id", "session_id"))

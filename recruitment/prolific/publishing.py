@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -17,17 +16,20 @@ from recruitment.prolific.acting import Actor, currency, linked_waves, logged, r
 from recruitment.prolific.client import Client, ProlificError, Record, Unanswered
 from recruitment.prolific.exclusions import learn_who_is_barred
 from recruitment.prolific.offer import address_warnings, as_request, make_missing_codes, offer_of, save_settings
-from recruitment.prolific.sync import note_study, sync_wave
+from recruitment.prolific.sync import leads_elsewhere, note_study, sync_wave
 from recruitment.prolific.timing import underpayment
+from recruitment.prolific.workspace import require_currency
 from studies.errors import UserError, counted, listed
 from studies.models import Study
 from studies.money import Money
 
 DEFAULT_CAP = 1.25  # times the wave's target
+# A page waits for a pause or a close, and what does not get through is tried again in the background.
+PATIENCE_SECONDS = 2.5
 
-_DONE = {"PUBLISH": "Published", "START": "Restarted", "PAUSE": "Paused", "STOP": "Stopped"}
+DONE = {"PUBLISH": "Published", "START": "Restarted", "PAUSE": "Paused", "STOP": "Stopped"}
 # By our door and Prolific's status.
-_FOLLOWING = {
+FOLLOWING = {
     ("closed", statuses.ACTIVE): "STOP",
     ("closed", statuses.PAUSED): "STOP",
     ("paused", statuses.ACTIVE): "PAUSE",
@@ -45,6 +47,7 @@ def create_draft(wave: Wave, actor: Actor, pilot: Study | None = None) -> Outcom
     client = Client()
     if existing := wave.settings.prolific.study_id:
         raise UserError(f'This wave has the study {existing} on Prolific. For a new one, set its study_id to "".')
+    doubts = require_currency(wave, {})
     offer = offer_of(wave, pilot)
     if offer.reward is None:
         raise UserError(
@@ -61,7 +64,9 @@ def create_draft(wave: Wave, actor: Actor, pilot: Study | None = None) -> Outcom
             raise Unanswered("Prolific's answer had no id. If the draft is on its site, link it with `prolific link`.")
     save_settings(wave, study_id=made["id"])
     note_study(wave, made)
-    return Outcome(f"Made the draft {made['id']} on Prolific: {terms}. It is not published.", tuple(offer.warnings))
+    return Outcome(
+        f"Made the draft {made['id']} on Prolific: {terms}. It is not published.", (*offer.warnings, *doubts)
+    )
 
 
 def link(wave: Wave, remote_id: str) -> Outcome:
@@ -75,10 +80,11 @@ def link(wave: Wave, remote_id: str) -> Outcome:
     remote = client.read(f"/studies/{remote_id}/")
     if wrong_address := _wrong_address(wave, remote):
         raise UserError(f"{remote.get('name')!r} on Prolific does not lead here, so it was not linked. {wrong_address}")
+    warnings = _mismatches(wave, remote) + _unwarned(wave, remote) + require_currency(wave, remote)
     learn_who_is_barred(wave, client)
     save_settings(wave, study_id=remote_id)
     note_study(wave, remote)
-    return Outcome(f"Linked to {remote.get('name')!r} on Prolific.", tuple(_mismatches(wave, remote)))
+    return Outcome(f"Linked to {remote.get('name')!r} on Prolific.", tuple(warnings))
 
 
 def publish(wave: Wave, actor: Actor) -> Outcome:
@@ -86,13 +92,14 @@ def publish(wave: Wave, actor: Actor) -> Outcome:
     client = Client()
     remote = client.read(f"/studies/{study_id(wave)}/")
     listing = note_study(wave, remote)
-    if listing.status not in (statuses.UNPUBLISHED, statuses.PAUSED, statuses.AWAITING_REVIEW):
+    if listing.status not in (statuses.UNPUBLISHED, *statuses.NOT_FILLING):
         raise UserError(f"The study on Prolific is {listing.status}, so there is nothing to publish.")
     _require_ready(wave, remote)
+    doubts = _unwarned(wave, remote) + require_currency(wave, remote)
     learn_who_is_barred(wave, client)
     reward = Money(minor=listing.reward_minor)
     warnings = underpayment(wave, reward, float(remote.get("estimated_completion_time") or 0), "the estimate")
-    warnings += address_warnings()
+    warnings += address_warnings() + doubts
     if listing.places > _cap(wave):
         raise UserError(
             f"Prolific has {listing.places} places, over the cap of {_cap(wave)}. Raise prolific.max_places."
@@ -112,9 +119,19 @@ def places_short(wave: Wave) -> int:
     listing = Listing.objects.filter(wave=wave).first()
     if listing is None or listing.status == statuses.UNPUBLISHED or wave.study.state == Study.State.CLOSED:
         return 0
+    return max(0, target_of(wave) - wave.participants.included().count() - _places_to_come(wave, listing))
+
+
+def is_stalled(wave: Wave) -> bool:
+    """Prolific has places that it will not fill until the study is restarted."""
+    listing = Listing.objects.filter(wave=wave, status__in=statuses.NOT_FILLING).first()
+    return bool(listing and door_of(wave) == "open" and _places_to_come(wave, listing))
+
+
+def _places_to_come(wave: Wave, listing: Listing) -> int:
     used = wave.submissions.filter(status__in=statuses.USED_PLACE).count()
     used += wave.submissions.filter(status=statuses.ACTIVE, participant__state=Participant.State.COMPLETED).count()
-    return max(0, target_of(wave) - wave.participants.included().count() - max(0, listing.places - used))
+    return max(0, listing.places - used)
 
 
 def top_up(wave: Wave, actor: Actor, places: int | None = None) -> Outcome:
@@ -136,12 +153,13 @@ def top_up(wave: Wave, actor: Actor, places: int | None = None) -> Outcome:
         return Outcome(
             f"The last top-up worked after all, so there are {listing.places} places. Nothing was added now."
         )
-    actor.confirm(f"This raises {terms}.")
+    restarts = " It also restarts the study there." if listing.status in statuses.NOT_FILLING else ""
+    actor.confirm(f"This raises {terms}.{restarts}")
     with logged(wave, actor.name, f"Raised {terms}"):
         # The total rather than the rise, so that a repeat adds nothing.
         change = {"total_available_places": total}
         listing = note_study(wave, client.send_for_record(f"/studies/{study_id(wave)}/", change, "PATCH", True))
-    if listing.status == statuses.AWAITING_REVIEW:
+    if listing.status == statuses.AWAITING_REVIEW or (restarts and listing.status == statuses.PAUSED):
         _transition(wave, client, actor.name, "START")
     return Outcome(f"Raised {terms}.")
 
@@ -152,13 +170,20 @@ def follow_state(study: Study, actor: str) -> list[str]:
     for wave in linked_waves(study):
         try:
             if done := _follow(wave, actor):
-                warnings.append(f"{_DONE[done]} the study on Prolific for the wave {wave.key} too.")
+                warnings.append(f"{DONE[done]} the study on Prolific for the wave {wave.key} too.")
         except UserError as error:
             warnings.append(
                 f"Warning: the study on Prolific for the wave {wave.key} was not changed, and may still be sending "
-                f"people or be paused. {error} Then run this again, or change it on Prolific's site."
+                f"people or be paused. {error} Try again, or change it on Prolific's site."
             )
     return warnings
+
+
+def owed_action(wave: Wave) -> str | None:
+    """What Prolific, as last read, has yet to be told in order to follow our state."""
+    listing = Listing.objects.filter(wave=wave, remote_id=wave.settings.prolific.study_id or "").first()
+    action = FOLLOWING.get((door_of(wave), listing.status)) if listing else None
+    return None if listing and action == "START" and not listing.paused_by_us else action
 
 
 def door_of(wave: Wave) -> str:
@@ -174,13 +199,11 @@ def _follow(wave: Wave, actor: str) -> str | None:
     door = door_of(wave)
     if door == "not_open" or (door == "open" and not Listing.objects.filter(wave=wave, paused_by_us=True).exists()):
         return None
-    client = Client()
+    client = Client(timeout=PATIENCE_SECONDS, tries=2)
     remote = client.read(f"/studies/{study_id(wave)}/")
-    # Only the path, since the command may run where HARKEN_BASE_URL is not set.
-    path = urlsplit(str(remote.get("external_study_url", ""))).path
-    if path and path != entry_path(wave.study, wave.key):
+    if path := leads_elsewhere(remote, entry_path(wave.study, wave.key)):
         raise UserError(f"It leads to {path}, so it is not this wave's. Correct prolific.study_id.")
-    action = _FOLLOWING.get((door, note_study(wave, remote).status))
+    action = FOLLOWING.get((door, note_study(wave, remote).status))
     if action == "PAUSE":
         Listing.objects.filter(wave=wave).update(paused_by_us=True)
     if action:
@@ -191,8 +214,10 @@ def _follow(wave: Wave, actor: str) -> str | None:
 
 
 def _transition(wave: Wave, client: Client, actor: str, action: str, terms: str = "") -> None:
-    with logged(wave, actor, f"{_DONE[action]} the study{terms}"):
+    with logged(wave, actor, f"{DONE[action]} the study{terms}"):
         client.send(f"/studies/{study_id(wave)}/transition/", {"action": action})
+    if action == "START":
+        Listing.objects.filter(wave=wave).update(paused_by_us=False)
     try:
         note_study(wave, client.read(f"/studies/{study_id(wave)}/"))
     except ProlificError:
@@ -229,6 +254,12 @@ def _wrong_address(wave: Wave, remote: Record) -> str:
     if address == ours and all(name in query for name in PROLIFIC_PARAMETERS):
         return ""
     return f"Its URL must be {ours} with Prolific's three parameters. `harken prolific setup` prints it."
+
+
+def _unwarned(wave: Wave, remote: Record) -> list[str]:
+    if not wave.settings.texts.content_warning or remote.get("content_warnings"):
+        return []
+    return ["The study on Prolific has no content warning, though this one does. Mark it as sensitive there."]
 
 
 def _mismatches(wave: Wave, remote: Record) -> list[str]:

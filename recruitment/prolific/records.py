@@ -39,6 +39,11 @@ def read_report(row: Any) -> Report:
     )
 
 
+def belongs_to(record: dict[str, Any], study_id: str) -> bool:
+    """In a quota or representative study, a submission is of a child of the study that the researcher made."""
+    return study_id in (record.get("study_id"), record.get("parent_study_id"))
+
+
 def _seconds(start: Any, end: Any) -> float | None:
     try:
         return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ratings.models import Participant, Wave
+from ratings.quality import failed_attention
 from recruitment.models import Bonus, Listing, Submission
 from recruitment.prolific import statuses, timing
 from recruitment.prolific.acting import currency
-from recruitment.prolific.publishing import door_of, places_short
+from recruitment.prolific.publishing import door_of, is_stalled, owed_action, places_short
 from studies.errors import counted
 from studies.money import Money
 
@@ -50,24 +51,23 @@ def notices(wave: Wave) -> list[str]:
     reward = reward or (Money.parse(given) if (given := wave.settings.prolific.reward) else None)
     if reward and (minutes := timing.median_minutes(wave)):
         found += timing.underpayment(wave, reward, minutes, "the median so far")
-    used = wave.submissions.filter(status__in=statuses.USED_PLACE).count()
     if short := places_short(wave):
         found.append(
             f"When Prolific has filled its places, this wave will be {short} short. Prolific refills a submission that "
             f"is returned or rejected, so review first; `harken prolific top-up {slug}` adds the rest."
         )
-    elif (
-        listing
-        and listing.status == statuses.AWAITING_REVIEW
-        and wave.study.state != "closed"
-        and used < listing.places
-    ):
-        found.append(f"Prolific has free places but is not filling them. `harken prolific publish {slug}` restarts it.")
-    if listing and listing.status == statuses.ACTIVE and (door := door_of(wave)) != "open":
-        fix = {"paused": f"Run `harken study pause {slug}` again", "closed": f"Run `harken study close {slug}` again"}
+    if owed_action(wave) == "START":
+        found.append(f"This wave is open, but Prolific did not resume. Try again with `harken study open {slug}`.")
+    elif is_stalled(wave):
         found.append(
-            f"Prolific is sending people, and this wave turns them away. {fix.get(door, 'Open it')}, "
-            "or stop the study on Prolific's site."
+            f"Prolific has free places but is not filling them. Restart it with `harken prolific publish {slug}`."
+        )
+    if listing and listing.status == statuses.ACTIVE and door_of(wave) != "open":
+        # By the study's state, since the writers' wave is closed while the study is open.
+        verb = {"open": "open", "paused": "pause", "closed": "close"}.get(wave.study.state)
+        fix = f"Try again with `harken study {verb} {slug}`" if verb else "Open it"
+        found.append(
+            f"Prolific is sending people, and this wave turns them away. {fix}, or stop the study on Prolific's site."
         )
     if unknown := Bonus.objects.filter(submission__wave=wave, state=Bonus.State.UNKNOWN).count():
         found.append(
@@ -102,7 +102,8 @@ def _here(person: Participant | None) -> str:
     if person is None:
         return "no record"
     state = {State.ENTERED.value: "did not start", State.ACTIVE.value: "unfinished"}.get(person.state, person.state)
-    return f"{state} ({person.exclusion})" if person.exclusion not in ("", person.state) else state
+    reason = "attention" if person.state == State.WITHDRAWN and failed_attention(person) else person.exclusion
+    return f"{state} ({reason})" if reason not in ("", person.state) else state
 
 
 def _mismatch(wave: Wave, entry: Submission | None, person: Participant | None) -> str:
@@ -148,7 +149,7 @@ def _for_submitted(wave: Wave, entry: Submission, person: Participant | None) ->
         if person.exclusion:
             return "approve", "They did the work. Exclusion from the analysis is no ground for not paying."
         return "approve", "They finished."
-    if person and person.exclusion == "attention":
+    if person and failed_attention(person):
         return _ask_for_return(entry, "They failed enough attention checks for Prolific to allow a rejection too.")
     if person and person.exclusion == "comprehension":
         return _ask_for_return(entry, "They failed the comprehension check, which is never a ground for rejection.")

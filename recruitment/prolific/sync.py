@@ -15,10 +15,10 @@ from recruitment.models import Barred, Bonus, Listing, Submission
 from recruitment.prolific import statuses
 from recruitment.prolific.acting import study_id
 from recruitment.prolific.client import Client, NotFound, Record
-from recruitment.prolific.records import Report, read_report
+from recruitment.prolific.records import Report, belongs_to, read_report
+from recruitment.prolific.workspace import learn_currency
 from studies.money import Money
 
-_EXCLUSIONS = {statuses.RETURNED: "returned", statuses.REJECTED: "rejected"}
 UNVERIFIED = "unverified"
 
 
@@ -49,7 +49,10 @@ class SyncResult:
 
 
 def sync_wave(wave: Wave) -> SyncResult:
-    return apply_answers(wave, ask(questions_about(wave), Client()))
+    answers = ask(questions_about(wave), Client())
+    if not leads_elsewhere(answers.study, entry_path(wave.study, wave.key)):
+        learn_currency(wave, answers.study)
+    return apply_answers(wave, answers)
 
 
 def questions_about(wave: Wave) -> Questions:
@@ -79,7 +82,7 @@ def ask(questions: Questions, client: Client) -> Answers:
 def apply_answers(wave: Wave, answers: Answers) -> SyncResult:
     questions, result = answers.questions, SyncResult(submissions=len(answers.rows))
     note_study(wave, answers.study)
-    ours = [row for row in answers.details.values() if row and row.get("study_id") == questions.study_id]
+    ours = [row for row in answers.details.values() if row and belongs_to(row, questions.study_id)]
     reports = {}
     for row in [*answers.rows, *ours]:
         try:
@@ -88,8 +91,7 @@ def apply_answers(wave: Wave, answers: Answers) -> SyncResult:
         except ValueError as problem:
             result.problems.append(f"Left out of the sync: {problem}.")
     result.freed = apply_reports(wave, list(reports.values()), questions.asked_at)
-    path = urlsplit(str(answers.study.get("external_study_url", ""))).path
-    if path and path != entry_path(wave.study, wave.key):
+    if path := leads_elsewhere(answers.study, entry_path(wave.study, wave.key)):
         result.problems.append(f"The study on Prolific leads to {path}, not to this wave. Check prolific.study_id.")
         return result
     # Someone whose record merely could not be read is not called forged.
@@ -101,6 +103,12 @@ def apply_answers(wave: Wave, answers: Answers) -> SyncResult:
         _note_bonuses(wave, row)
     Listing.objects.filter(wave=wave).update(synced_at=questions.asked_at, unreachable_until=None)
     return result
+
+
+def leads_elsewhere(remote: Record, ours: str) -> str:
+    """The path of the study's URL, if it is not ours. Only the path, since HARKEN_BASE_URL may not be set here."""
+    path = urlsplit(str(remote.get("external_study_url", ""))).path
+    return "" if path == ours else path
 
 
 def note_study(wave: Wave, remote: Record) -> Listing:
@@ -155,12 +163,12 @@ def _apply_report(wave: Wave, report: Report, read_at: datetime) -> bool:
     if person is None:
         return False
     had_place, person.verified = person.has_place, True
-    if report.status in _EXCLUSIONS:
-        standing.disqualify(person, _EXCLUSIONS[report.status])
+    if report.status in statuses.EXCLUSIONS:
+        standing.disqualify(person, statuses.EXCLUSIONS[report.status])
     elif report.status == statuses.TIMED_OUT:
         standing.lapse(person)
-    if report.status not in _EXCLUSIONS and report.status != "UNKNOWN":
-        standing.reinstate(person, (*_EXCLUSIONS.values(), UNVERIFIED))
+    if report.status not in statuses.EXCLUSIONS and report.status != "UNKNOWN":
+        standing.reinstate(person, (*statuses.EXCLUSIONS.values(), UNVERIFIED))
     person.save(update_fields=["verified", "has_place", "exclusion"])
     return had_place and not person.has_place
 

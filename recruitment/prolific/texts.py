@@ -22,6 +22,7 @@ def offer_facts(wave: Wave, offer: Offer) -> dict[str, str]:
         "Places": str(offer.places),
         "Minutes": f"{offer.minutes} ({offer.minutes_from})",
         "Reward": f"{offer.reward.shown(currency(wave))} (it would be {fair})" if offer.reward else fair,
+        "Content warning (mark the study as sensitive)": offer.content_warning,
         "Studies to block": ", ".join(offer.blocked.studies),
         "People to block": ", ".join(offer.blocked.people),
     }

@@ -8,6 +8,7 @@ from django.db.models.functions import Length
 
 from ratings.models import Participant, Wave
 from ratings.planning import plan_arms
+from recruitment.prolific import statuses
 from recruitment.prolific.acting import currency
 from studies.errors import UserError
 from studies.models import Study
@@ -40,9 +41,15 @@ def estimated_minutes(wave: Wave, pilot: Study | None = None) -> tuple[int, str]
 
 def median_minutes(wave: Wave) -> float | None:
     """By Prolific's clock where we have it, since that is the one that decides."""
-    times = [seconds / 60 for seconds in wave.submissions.values_list("seconds", flat=True) if seconds]
+    times = [seconds / 60 for seconds in seconds_taken(wave)]
     times = times or [_minutes(person) for person in wave.participants.consenting().exclude(finished_at=None)]
     return median(times) if len(times) >= FEWEST_FOR_A_MEDIAN else None
+
+
+def seconds_taken(wave: Wave) -> list[float]:
+    """Those who were screened out never did the task."""
+    submissions = wave.submissions.exclude(status=statuses.SCREENED_OUT)
+    return [seconds for seconds in submissions.values_list("seconds", flat=True) if seconds]
 
 
 def pay_for(minutes: float, an_hour: Money) -> Money:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import mean, stdev
 
 from ratings.models import Wave
+from ratings.quality import failed_attention
 from recruitment.models import Listing, Submission
 from recruitment.prolific import statuses
 from recruitment.prolific.acting import Actor, currency, logged
@@ -11,6 +12,7 @@ from recruitment.prolific.client import Client, ProlificError
 from recruitment.prolific.publishing import Outcome
 from recruitment.prolific.review import review_rows
 from recruitment.prolific.sync import sync_wave
+from recruitment.prolific.timing import seconds_taken
 from studies.errors import UserError, counted, some_of
 from studies.money import Money
 
@@ -105,14 +107,15 @@ def _objection(wave: Wave, entry: Submission, category: str) -> str:
     person = entry.participant
     if entry.status != statuses.AWAITING_REVIEW:
         return f"it is {entry.status}, and only a submission that awaits review can be."
-    if person and (person.exclusion in ("comprehension", "withdrawn") or person.state == "declined"):
+    failed = bool(person and failed_attention(person))
+    if person and not failed and (person.exclusion in ("comprehension", "withdrawn") or person.state == "declined"):
         return "failing comprehension, declining and withdrawing are no grounds. Request a return instead."
-    if category == "FAILED_CHECK" and not (person and person.exclusion == "attention"):
+    if category == "FAILED_CHECK" and not failed:
         return "they did not fail enough attention checks for that."
     if category == "NO_DATA" and person and person.finished_at:
         return "they finished, and their answers are here."
     if category == "TOO_QUICKLY":
-        times = [seconds for seconds in wave.submissions.values_list("seconds", flat=True) if seconds]
+        times = seconds_taken(wave)
         if len(times) < 2 or not entry.seconds or entry.seconds >= mean(times) - 3 * stdev(times):
             return "speed is a ground only at three standard deviations below the mean time."
     return ""

@@ -13,9 +13,11 @@ from django.utils import timezone
 
 from ratings.admission import Refused
 from ratings.models import Participant
+from recruitment.links import entry_path
 from recruitment.models import Listing
 from recruitment.prolific import statuses
 from recruitment.prolific.client import Client, NotFound, ProlificError, api_url, has_token, http
+from recruitment.prolific.records import belongs_to
 from recruitment.statements import known_submission
 
 if TYPE_CHECKING:  # with its cryptography it costs a web process 9 MB, and only secure links need it
@@ -38,19 +40,23 @@ class Finding(Enum):
     UNDECIDED = "undecided"
 
 
-def verify(entrant: Participant, token: str) -> None:
-    """Marks the entrant as verified, refuses them, or leaves them for a sync to check."""
+def verify(entrant: Participant, token: str, linked_study: str) -> None:
+    """Marks the entrant as verified, refuses them, or leaves them for a sync to check.
+
+    `linked_study` is the id in their link. It may be that of a child of our study, so by itself it proves nothing.
+    """
     given = entrant.wave.settings.prolific
     finding = _by_earlier_sync(entrant)
+    names_another = bool(given.study_id and linked_study not in ("", given.study_id.lower()))
     if finding is Finding.UNDECIDED and given.secure_url:
         finding = _by_token(entrant, token)
-        # A token lasts two minutes, so a look-up gets the last word on a link that was opened late.
-        if finding is Finding.FORGED and given.study_id and has_token():
+        # A look-up gets the last word: a token lasts two minutes, and does not say whose child a study is.
+        if (finding is Finding.FORGED or names_another) and given.study_id and has_token():
             finding = Finding.UNDECIDED
     if finding is Finding.UNDECIDED and given.study_id and has_token():
         finding = _by_look_up(entrant, given.study_id)
     if finding is Finding.FORGED:
-        raise Refused("unverified")
+        raise Refused("wrong_study" if names_another else "unverified")
     entrant.verified = finding is Finding.GENUINE
 
 
@@ -86,11 +92,12 @@ def _claims_fit(entrant: Participant, claims: dict[str, Any]) -> bool:
     values = claims.get("prolific") if isinstance(claims.get("prolific"), dict) else {}
     said = {name.upper(): str(value).lower() for name, value in (values or {}).items()}
     expected_study = entrant.wave.settings.prolific.study_id
+    leads_here = entry_path(entrant.study, entrant.wave.key) in [urlsplit(str(each)).path for each in audiences]
     return (
         urlsplit(settings.BASE_URL).hostname in [urlsplit(str(audience)).hostname for audience in audiences]
         and str(claims["sub"]).lower() == entrant.session_id
         and said.get("PROLIFIC_PID") == entrant.external_id
-        and (not expected_study or said.get("STUDY_ID") == expected_study.lower())
+        and (not expected_study or said.get("STUDY_ID") == expected_study.lower() or leads_here)
     )
 
 
@@ -133,7 +140,7 @@ def _by_look_up(entrant: Participant, study_id: str) -> Finding:
         _may_wait.release()
     if not all(isinstance(record.get(name), str) for name in ("study_id", "participant")):
         return Finding.UNDECIDED
-    if record["study_id"] != study_id:
+    if not belongs_to(record, study_id):
         return Finding.FORGED
     return _judged(entrant, entrant.study.masked(record["participant"]), statuses.normalised(str(record.get("status"))))
 

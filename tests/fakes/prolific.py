@@ -2,6 +2,7 @@
 
 Pages hold 20 unless asked, a page past the end is 404, a list without a study is the whole account, a bulk approval
 is only queued, lists and single records spell their fields differently, and every order to pay a bonus pays again.
+A quota study's submissions belong to its children, and a full study pauses when a place comes free.
 """
 
 import base64
@@ -27,6 +28,7 @@ from tests.fakes.server import LoopbackServer
 
 TOKEN = "prolific-test-token"
 WEBHOOK_SECRET = "webhook-test-secret"
+PROJECT, WORKSPACE = "1" * 24, "2" * 24
 FEES = Decimal(4) / 3
 REQUIRED = (
     *("name", "description", "external_study_url", "prolific_id_option", "total_available_places"),
@@ -36,7 +38,7 @@ TRANSITIONS = {
     "PUBLISH": (["UNPUBLISHED"], "ACTIVE"),
     "PAUSE": (["ACTIVE"], "PAUSED"),
     "START": (["PAUSED", "AWAITING REVIEW"], "ACTIVE"),
-    "STOP": (["ACTIVE", "PAUSED"], "COMPLETED"),
+    "STOP": (["ACTIVE", "PAUSED"], "AWAITING REVIEW"),
 }
 
 
@@ -77,6 +79,9 @@ class FakeProlific(LoopbackServer):
         self.rewards_paid = Counter()
         self.faults = {}  # a path's pattern: what befalls the next requests to it
         self.delay = 0
+        self.currencies = {WORKSPACE: "GBP"}  # by workspace
+        self.projects = {PROJECT: WORKSPACE}
+        self.stopped = set()
         self.lock = threading.RLock()
 
     # What participants and time do.
@@ -87,9 +92,12 @@ class FakeProlific(LoopbackServer):
         return study
 
     def arrive(self, study_id, person=None):
+        study = self.studies.get(study_id, {})
+        has_children = study.get("study_type") or any(each.get("weightings") for each in study.get("filters", []))
         submission = {
             "id": secrets.token_hex(12),
-            "study_id": study_id,
+            "study_id": secrets.token_hex(12) if has_children else study_id,
+            "parent_study_id": study_id if has_children else None,
             "participant": person or secrets.token_hex(12),
             "status": "ACTIVE",
             "started_at": datetime.now(UTC).isoformat(),
@@ -105,12 +113,24 @@ class FakeProlific(LoopbackServer):
     def submit(self, submission, code, minutes=10):
         ended = datetime.fromisoformat(submission["started_at"]) + timedelta(minutes=minutes)
         submission.update(status="AWAITING REVIEW", entered_code=code, completed_at=ended.isoformat())
-        study = self.studies[submission["study_id"]]
+        study = self.studies[_made_study(submission)]
         if self.count(study["id"], "AWAITING REVIEW", "APPROVED") >= study["total_available_places"]:
             study["status"] = "AWAITING REVIEW"
 
+    def give_up(self, submission, status="RETURNED"):
+        submission["status"], study = status, self.studies[_made_study(submission)]
+        if study["status"] == "AWAITING REVIEW" and study["id"] not in self.stopped:
+            study["status"] = "PAUSED"
+
     def count(self, study_id, *statuses):
-        return sum(entry["study_id"] == study_id and entry["status"] in statuses for entry in self.submissions.values())
+        return sum(entry["status"] in statuses for entry in self._submissions_of(study_id))
+
+    def _submissions_of(self, study_id):
+        return [entry for entry in self.submissions.values() if _made_study(entry) == study_id]
+
+    def _complete_if_reviewed(self, key):
+        if self.studies[key]["status"] == "AWAITING REVIEW" and not self.count(key, "ACTIVE", "AWAITING REVIEW"):
+            self.studies[key]["status"] = "COMPLETED"
 
     def has_room(self, study_id):
         study = self.studies[study_id]
@@ -147,6 +167,15 @@ class FakeProlific(LoopbackServer):
         public = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("prolific").public_key(), as_dict=True)
         return 200, {"keys": [public | {"kid": "k1", "alg": "RS256", "use": "sig"}]}
 
+    def workspaces(self, query):
+        return 200, {"results": [{"id": key, "title": "A workspace"} for key in self.currencies]}
+
+    def balance(self, key, query):
+        return 200, {"currency_code": self._one(self.currencies, key), "total_balance": 100_000}
+
+    def project(self, key, query):
+        return 200, {"id": key, "title": "A project", "workspace": self._one(self.projects, key)}
+
     def create_study(self, body):
         if missing := [name for name in REQUIRED if name not in body]:
             raise Refusal(400, {name: ["This field is required."] for name in missing})
@@ -166,6 +195,8 @@ class FakeProlific(LoopbackServer):
         if set(body) != {"total_available_places"} or body["total_available_places"] < study["total_available_places"]:
             raise Refusal(400, "Places can only rise, and nothing else can change.")
         study.update(body)
+        if study["status"] == "COMPLETED":
+            study["status"] = "ACTIVE"
         return 200, study
 
     def move_study(self, key, body):
@@ -173,6 +204,8 @@ class FakeProlific(LoopbackServer):
         if study["status"] not in sources:
             raise Refusal(400, f"Cannot {body['action']} a study that is {study['status']}.")
         study["status"] = target
+        (self.stopped.add if body["action"] == "STOP" else self.stopped.discard)(key)
+        self._complete_if_reviewed(key)
         return 200, study
 
     def cost(self, body):
@@ -185,7 +218,7 @@ class FakeProlific(LoopbackServer):
             {name: entry[name] for name in ("id", "status", "started_at", "completed_at", "return_requested")}
             | {"participant_id": entry["participant"], "study_code": entry["entered_code"]}
             for entry in self.submissions.values()
-            if entry["study_id"] == query.get("study", entry["study_id"])
+            if query.get("study") in (None, _made_study(entry))
         ]
         rows, page, size = self.extra_rows + rows, int(query.get("page", 1)), int(query.get("page_size", 20))
         if page > 1 and (page - 1) * size >= len(rows):
@@ -202,12 +235,13 @@ class FakeProlific(LoopbackServer):
         if body["action"] == "REJECT":
             if len(body.get("message", "")) < 100 or submission["status"] != "AWAITING REVIEW":
                 raise Refusal(400, {"message": ["Too short, or the submission is not awaiting review."]})
-            submission["status"] = "REJECTED"
+            self.give_up(submission, "REJECTED")
         elif submission["status"] == "ACTIVE":
             raise Refusal(400, "The submission is still active.")
         elif submission["status"] != "APPROVED":
             submission["status"] = "APPROVED"
             self.rewards_paid[key] += 1
+        self._complete_if_reviewed(_made_study(submission))
         return 200, submission
 
     def bulk_approve(self, body):
@@ -222,7 +256,7 @@ class FakeProlific(LoopbackServer):
 
     def set_up_bonuses(self, body):
         lines = [(key, int(Decimal(amount) * 100)) for key, amount in csv.reader(io.StringIO(body["csv_bonuses"]))]
-        if any(self.submissions.get(key, {}).get("study_id") != body["study_id"] for key, _ in lines):
+        if any(_made_study(self.submissions.get(key, {})) != body["study_id"] for key, _ in lines):
             raise Refusal(400, "An id is not in the study.")
         order, amount = secrets.token_hex(12), sum(amount for _, amount in lines)
         self.orders[order], total = lines, round(amount * FEES)
@@ -235,7 +269,7 @@ class FakeProlific(LoopbackServer):
 
     def export_demographics(self, key, body):
         lines = ["Submission id,Participant id,Status,Age,Sex"]
-        for entry in (entry for entry in self.submissions.values() if entry["study_id"] == key):
+        for entry in self._submissions_of(key):
             values = "CONSENT_REVOKED,CONSENT_REVOKED" if entry["status"] == "RETURNED" else "30,DATA_EXPIRED"
             lines.append(f"{entry['id']},{entry['participant']},{entry['status']},{values}")
         return 200, "\r\n".join(lines)
@@ -254,7 +288,14 @@ class FakeProlific(LoopbackServer):
         return 200, {}
 
 
+def _made_study(submission):
+    return submission.get("parent_study_id") or submission.get("study_id")
+
+
 _ROUTES = {
+    r"GET /workspaces/": "workspaces",
+    r"GET /workspaces/(\w+)/balance/": "balance",
+    r"GET /projects/(\w+)/": "project",
     r"GET /users/me/": "me",
     r"GET /\.well-known/study/jwks\.json": "keys",
     r"POST /studies/": "create_study",

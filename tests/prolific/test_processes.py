@@ -7,7 +7,7 @@ import pytest
 import tomli_w
 
 from tests.fakes.prolific import webhook
-from tests.support.chromium import chromium, go_on, inspect
+from tests.support.chromium import chromium, go_on, inspect, sign_in
 from tests.support.factories import CODE, EMPATHY, document
 from tests.support.installation import CELERY, MANAGE
 from tests.support.servers import wait_until
@@ -61,7 +61,7 @@ def test_from_a_draft_to_payment_in_the_console(prolific, embedded):
     embedded.serve()
     with chromium() as browser:
         page = browser.new_page()
-        page.goto(embedded.json("admin", "lab")["url"].replace("http://127.0.0.1:8000", embedded.url))
+        sign_in(page, embedded.json("admin", "lab")["url"].replace("http://127.0.0.1:8000", embedded.url))
         page.get_by_role("link", name="A study").click()
         page.locator(".stages").get_by_role("link", name="Open").click()
         page.get_by_role("link", name="Prolific: set up").click()

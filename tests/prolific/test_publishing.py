@@ -208,5 +208,5 @@ def test_each_wave_has_its_own_study_and_writers_are_blocked_from_rating(prolifi
     command("study", "open", "s")
     command("prolific", "create", "s", "--wave", "main")
     raters = list(prolific.studies.values())[1]
-    assert (writers["status"], writers["reward"], raters["reward"]) == ("COMPLETED", 300, 200)
+    assert (writers["status"], writers["reward"], raters["reward"]) == ("AWAITING REVIEW", 300, 200)
     assert raters["filters"] == [{"filter_id": "previous_studies_blocklist", "selected_values": [writers["id"]]}]

@@ -18,10 +18,9 @@ def test_a_link_with_missing_or_unfilled_ids_lets_nobody_in():
     assert not Participant.objects.exists()
 
 
-def test_a_link_from_another_prolific_study_is_refused():
+def test_another_study_id_alone_turns_nobody_away_since_it_may_be_a_quotas():
     opened(prolific={"study_id": "b" * 24})
-    assert Visitor().heading == "This link is for another study"
-    assert Visitor(STUDY_ID="b" * 24).heading == "Before you start"
+    assert Visitor().heading == Visitor(STUDY_ID="b" * 24).heading == "Before you start"
 
 
 def test_a_prolific_id_alone_does_not_resume_or_reveal_the_code():

@@ -115,9 +115,9 @@ def test_a_file_that_names_no_model_keeps_the_one_that_was_chosen():
     assert update_study(study, document(conditions=[bot], title="New"), "f").spec.condition("bot").model == "chosen"
 
 
-def test_an_open_study_can_still_be_linked_to_prolific():
+def test_an_open_study_can_still_be_linked_to_prolific(prolific):
     study = opened()
-    update_study(study, document(prolific={"study_id": "b" * 24}), "f.toml")
+    update_study(study, document(prolific={"study_id": prolific.add_study()["id"]}), "f.toml")
     assert Visitor().heading == "This link is for another study"
     assert study.versions.count() == 1
 
