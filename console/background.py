@@ -41,6 +41,8 @@ WORK = {
     "ratings": Work("console.work.importing.ratings", "console.files"),
     "trial": Work("console.work.generating.trial", "console.calls", spends=True),
     "generate": Work("console.work.generating.generate", "console.calls", spends=True),
+    "scan": Work("console.work.privacy.scan", "console.texts"),
+    "redact": Work("console.work.privacy.redact", "console.texts"),
     "power": Work("console.work.power.power", "console.power"),
     "report": Work("console.work.results.report", "console.results"),
     "export": Work("console.work.results.export", "console.results"),

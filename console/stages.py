@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from console import scanning
 from ratings.models import Wave
 from ratings.readiness import has_generic_consent
 from studies import privacy
 from studies.coverage import shortfall
+from studies.drafts import closed_while_writing
 from studies.errors import counted
 from studies.models import Response, Study
 
@@ -26,12 +28,13 @@ class Stage:
 
 
 def stages_of(study: Study) -> list[Stage]:
-    has_run = study.frozen
+    has_run = study.frozen and not closed_while_writing(study)
     # Ratings collected elsewhere need none of what comes before opening.
     is_imported = study.state == Study.State.DRAFT and study.waves.filter(role=Wave.Role.IMPORTED).exists()
     is_past = has_run or (is_imported and not study.amendment)
     has_posts = study.posts.exists()
-    flagged = privacy.waiting(study).count()
+    is_scanned = scanning.posts_are_scanned(study)
+    flagged = privacy.flagged(study).count()
     made_here = [] if has_run else [entry for entry in study.spec.conditions if entry.source != "writers"]
     missing = sum(sum(shortfall(study, condition).values()) for condition in made_here)
     is_designed = has_posts or not any(map(has_generic_consent, study.spec.all_waves.values()))
@@ -41,9 +44,11 @@ def stages_of(study: Study) -> list[Stage]:
         Stage(
             "privacy",
             "Privacy",
-            has_posts and not flagged,
+            has_posts and is_scanned and not flagged,
             "Review privacy",
-            f"The scan flags {counted(flagged, 'post')} for you to redact, keep or drop.",
+            f"The scan flags {counted(flagged, 'post')} for you to redact, keep or drop."
+            if is_scanned
+            else "Harken is scanning the posts for names and contact details.",
             is_private=True,
         ),
         Stage(
@@ -67,6 +72,9 @@ def stages_of(study: Study) -> list[Stage]:
 
 def _opening(study: Study, is_done: bool) -> Stage:
     step, reason = "Go through the checklist", "Preview the study as a participant, then open it."
+    if closed_while_writing(study):
+        reason = "The study was closed before any rater took part in this round."
+        return Stage("launch", "Open", False, "Reopen it to writers", reason, detour="progress")
     if study.state == Study.State.WRITING:
         if pending := study.responses.filter(status=Response.Status.PENDING).count():
             reason = f"Waiting for your verdict: {counted(pending, 'text')} by writers."

@@ -1,21 +1,16 @@
-"""What a researcher should see before anyone rates. Flags are worked out afresh, so they never lag behind a text."""
+"""What a researcher should see before anyone rates. Flags never lag behind a text or a setting."""
 
-import hashlib
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from generation import tells
+from generation import readings, tells
 from generation.departures import departures
 from generation.models import AcceptedFlag
 from generation.recipes import changes_since, record_of
 from studies.drafts import frozen_conditions
 from studies.errors import counted, some_of
 from studies.models import Response, Study
-from studies.words import word_count
-
-MOST_REMEMBERED = 30_000  # responses, in about 7 MB
 
 MEANINGS = {
     "stale": "made with other settings than the study now names",
@@ -80,27 +75,6 @@ class Findings:
         return [flag for flag in self.flags if not flag.accepted]
 
 
-class _Reading(NamedTuple):
-    tells: tuple[tuple[str, str], ...]
-    digest: bytes  # the same for texts that differ only in case and punctuation
-    words: int
-
-
-_readings: dict[bytes, _Reading] = {}
-
-
-def _read(text: str, post: str, model_names: list[str]) -> _Reading:
-    """Remembered, since the console inspects a study on each page. By a hash, so that no text is kept."""
-    key = hashlib.sha256("\0".join([text, post, *model_names]).encode()).digest()[:16]
-    if (reading := _readings.get(key)) is None:
-        digest = hashlib.sha256((" ".join(tells.plain_words(text)) or text).encode()).digest()[:12]
-        reading = _Reading(tuple(tells.tells_in(text, post, model_names)), digest, word_count(text))
-        if len(_readings) >= MOST_REMEMBERED:
-            _readings.clear()
-        _readings[key] = reading
-    return reading
-
-
 def inspect(study: Study) -> Findings:
     """Covers every accepted response, whoever wrote it."""
     conditions = {condition.key: condition for condition in study.spec.conditions}
@@ -108,12 +82,14 @@ def inspect(study: Study) -> Findings:
     names = sorted({condition.model for condition in conditions.values() if condition.model})
     accepted = set(AcceptedFlag.objects.filter(response__study=study).values_list("response", "code"))
     findings = Findings(lengths={key: Lengths(condition.words) for key, condition in conditions.items()})
-    first_with_text: dict[bytes, str] = {}
+    first_with_text: dict[str, str] = {}
+    kept, fresh = readings.kept(study), {}
     responses = study.responses.accepted().order_by("post", "condition", "number")
     columns = responses.values_list("pk", "key", "condition__key", "text", "post__text", "origin", "provenance")
     for pk, key, condition, text, post, origin, provenance in columns.iterator():
-        reading = _read(text, post, names)
-        found, words = dict(reading.tells), reading.words
+        if (reading := kept.get(pk)) is None or reading.basis != readings.basis_of(text):
+            reading = fresh[pk] = readings.read(text)
+        found, words = tells.in_context(reading.tells, text, post, names), reading.words
         generated = origin == Response.Origin.MODEL and "settings" in provenance
         if generated:
             findings.models[condition][provenance["model"] or provenance["model_asked"]] += 1
@@ -130,6 +106,7 @@ def inspect(study: Study) -> Findings:
             for code in MEANINGS
             if code in found
         )
+    readings.keep(study, fresh)
     findings.lengths = {key: lengths for key, lengths in findings.lengths.items() if lengths.counts}
     return findings
 

@@ -1,8 +1,9 @@
 """What in a text would give its source away or confound its rating. The wording rules know only English."""
 
+import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from generation.reasoning import REASONING_LABEL
 from studies.words import word_count
@@ -31,7 +32,9 @@ _PATTERNS = {
         r"|\A\W*(?:sure|certainly)[!,][^\n.]{0,60}(?::$|happy to help)"
     ),
     "afterword": (
-        rf"^\W*(?:word count:? *\d+|\d+ words)\W*\Z|\(\d+ words\)|^\W*note\W*:[^\n]*\b(?:this|the|my) {_REPLY}\b"
+        # A lead-in stays within its line. Otherwise each of many wordless lines would search all that follow it.
+        r"^[^\w\n]*(?:word count:? *\d+|\d+ words)\W*\Z|\(\d+ words\)"
+        rf"|^[^\w\n]*note[^\w:]*:[^\n]*\b(?:this|the|my) {_REPLY}\b"
         r"|\b(?:(?:like|want|need) me to|I can(?: also)?|shall I|should I|happy to) "
         r"(?:adjust|revise|rewrite|rephrase|shorten|tweak|modify|tailor|make (?:it|this) (?:more|less|\w+er))\b"
         r"|\b(?:like|want|prefer|need) an? (?:different|shorter|longer|warmer|more \w+) (?:tone|version|draft)\b"
@@ -64,7 +67,19 @@ _PATTERNS = {
         r"(?:provide|assist|fulfil+|comply|help (?:you )?with th(?:at|is) request)\b"
     ),
 }
+# The slowest patterns are tried only on a text that holds one of their cues. A test checks that none is missing.
+_CUES = {
+    "ai_disclosure": " ai|a.i.|artificial|language model|chatbot|assistant|llm|human|real person|my training data|"
+    "my knowledge|t have ",
+    "model_name": "gpt|openai|anthropic|tral|deepseek|qwen|smollm|hugging|meta ai|llama|gemini|gemma|claude|grok|phi",
+    "afterword": "word count| words|note|adjust|revise|rewrite|rephrase|shorten|tweak|modify|tailor|make it |"
+    "make this | tone|version|draft|feel free",
+    "commentary": "response|repl|version|empath|tone|deliberately|intentionally|purposely",
+    "reasoning": "reasoning|thinking|thought|analysis|the user|the poster",
+}
 _COMPILED = {code: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for code, pattern in _PATTERNS.items()}
+# Kept readings hold for these rules. Raise the number with any change to a reading that is not in a pattern.
+RULES = hashlib.sha256(repr((1, _PATTERNS)).encode()).hexdigest()[:8]
 
 
 def words_outside(text: str, limits: Sequence[int] | None) -> int:
@@ -76,18 +91,30 @@ def words_outside(text: str, limits: Sequence[int] | None) -> int:
 
 
 def tells_in(text: str, post: str = "", model_names: Iterable[str] = ()) -> Iterator[tuple[str, str]]:
-    """Each kind of tell, with the words that show it. A name that the post itself brings up is none."""
-    found = {code: match[0] for code, pattern in _COMPILED.items() if (match := pattern.search(text))}
+    """Each kind of tell, with the words that show it."""
+    return iter(in_context(tells_in_itself(text), text, post, model_names).items())
+
+
+def tells_in_itself(text: str) -> dict[str, str]:
+    """The slow part, which depends on the text alone."""
+    lowered = text.casefold()
+    likely = (code for code in _COMPILED if any(cue in lowered for cue in _CUES.get(code, "").split("|")))
+    found = {code: match[0] for code in likely if (match := _COMPILED[code].search(text))}
+    if repeated := _repeated(text):
+        found["repetition"] = repeated
+    return {code: " ".join(words.split())[:LONGEST_QUOTE] for code, words in found.items()}
+
+
+def in_context(own: Mapping[str, str], text: str, post: str, model_names: Iterable[str]) -> dict[str, str]:
+    """The study's own models count too. A name that the post itself brings up is no tell."""
+    found = dict(own)
     for name in model_names:
         # A short or plain name, such as "base", is also an ordinary word.
         if re.search(r"[\d:/-]", name) and len(name) > 3 and name.casefold() in text.casefold():
-            found.setdefault("model_name", name)
-    if found.get("model_name", "").casefold() in post.casefold():
-        found.pop("model_name", None)
-    if repeated := _repeated(text):
-        found["repetition"] = repeated
-    for code, words in found.items():
-        yield code, " ".join(words.split())[:LONGEST_QUOTE]
+            found.setdefault("model_name", name[:LONGEST_QUOTE])
+    if "model_name" in found and found["model_name"].casefold() in post.casefold():
+        del found["model_name"]
+    return found
 
 
 def plain_words(text: str) -> list[str]:
@@ -96,10 +123,10 @@ def plain_words(text: str) -> list[str]:
 
 def _repeated(text: str) -> str:
     """A sentence that comes twice, or a run of words that comes three times."""
-    sentences = Counter(" ".join(plain_words(sentence)) for sentence in re.split(r"[.!?\n]+", text))
-    for sentence, times in sentences.items():
+    sentences = [plain_words(sentence) for sentence in re.split(r"[.!?\n]+", text)]
+    for sentence, times in Counter(map(" ".join, sentences)).items():
         if times > 1 and (sentence.count(" ") + 1 >= REPEATED_RUN_WORDS or (times > 2 and " " in sentence)):
             return sentence
-    words = plain_words(text)
+    words = [word for sentence in sentences for word in sentence]
     runs = Counter(zip(*(words[start:] for start in range(REPEATED_RUN_WORDS)), strict=False))
     return next((" ".join(run) for run, times in runs.items() if times > 2), "")

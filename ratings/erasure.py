@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ratings.models import Answer, Participant, Writing, new_token
+from studies.drafts import closed_while_writing
 from studies.freezing import freeze
 from studies.models import Reading, Response, Study
 from studies.scrubbing import KnownIds, discard_copies, rows_with_ids, scrub_ids
@@ -27,7 +28,7 @@ class PastedIds:
             changed = sum(scrub_ids(rows.filter(pk=pk), fields, self._ids) for pk in found)
             if changed and rows.model is Response:
                 Reading.objects.filter(response__in=found).delete()
-                if study.frozen:
+                if study.frozen and not closed_while_writing(study):
                     freeze(study, "Prolific ids were taken out of writers' texts.")
 
 

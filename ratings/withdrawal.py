@@ -7,6 +7,7 @@ from django.utils import timezone
 from ratings import erasure, journey, places, writers
 from ratings.models import Participant, Unit, new_token
 from studies import trail
+from studies.drafts import closed_while_writing
 from studies.freezing import freeze
 from studies.models import Response, Study
 from studies.scrubbing import rewrite_store_soon
@@ -64,7 +65,7 @@ def retire_texts(study: Study, writer: Participant) -> None:
             state=Participant.State.ACTIVE, assignments__response__in=gone
         ).distinct():
             journey.remove_responses(rater, gone)
-        if study.frozen:
+        if study.frozen and not closed_while_writing(study):
             freeze(study, f"The writer {writer.pseudonym} withdrew, so their texts left the study.")
 
 

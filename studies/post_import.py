@@ -1,7 +1,7 @@
 """Adds the posts and responses of users' files to a draft: all of them, or none."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from django.db import transaction
@@ -14,7 +14,8 @@ from studies.files.post_columns import PostOptions
 from studies.files.post_files import PostFiles, read_posts
 from studies.files.set_aside import SetAside, summarised
 from studies.files.tables import Table
-from studies.models import Post, Response, Study, response_key
+from studies.models import Post, Redaction, Response, Study, response_key
+from studies.privacy_words import Redactions, Words
 
 Cell = tuple[str, str]  # the keys of a post and a condition
 
@@ -61,6 +62,8 @@ def store_posts(study: Study, files: PostFiles) -> PostImport:
             trail.record(study, f"Imported {result.added} from {some_of(files.names)}. {files.choice}".strip())
     if known := len(merger.known):
         result.notes.insert(0, f"Already in the study: {counted(known, 'post')}.")
+    if again := len(merger.redacted_again):
+        result.notes.append(f"Your earlier redactions were made again in {counted(again, 'post')}.")
     if merger.twins:
         result.notes.append(f"Kept, though they have the same text: posts {some_of(merger.twins)}.")
     for name, (place, *others) in merger.unused_values.items():
@@ -91,6 +94,14 @@ def _same(found: Text, stored: Text) -> bool:
     return (found.raw or found.shown) == (stored.raw or stored.shown) or found.shown == stored.shown
 
 
+def _without(words: Words, row: FoundPost) -> FoundPost:
+    def cleaned(text: Text) -> Text:
+        return Text(words.out_of(text.shown.decode()).encode(), turns=words.out_of_parts(text.turns) or ())
+
+    responses = [replace(response, text=cleaned(response.text)) for response in row.responses]
+    return replace(row, text=cleaned(row.text), attributes=words.out_of_values(row.attributes), responses=responses)
+
+
 class _Merger:
     """Sorts what a file holds into what is new, what is stored already, and what contradicts it."""
 
@@ -99,6 +110,7 @@ class _Merger:
         self.problems: list[str] = []
         self.twins: list[str] = []
         self.known: set[str] = set()
+        self.redacted_again: set[str] = set()
         self.enriched: dict[str, _Post] = {}
         self.unused_values: dict[str, list[str]] = {}  # by attribute, the rows that contradict a post's value
         self._specs = {condition.key: condition for condition in study.spec.conditions}
@@ -110,6 +122,7 @@ class _Merger:
         ).iterator():
             self._remember(_Post(key, Text(text.encode(), raw.encode()), attributes, pk))
         self._redacted = set(study.posts.filter(privacy=Post.Privacy.REDACTED).values_list("key", flat=True))
+        self._redactions = Redactions(study)
         self._free_numbers = (str(number) for number in count(1) if str(number) not in self._posts)
         self._cells: dict[Cell, list[_Response]] = {}
         for post, condition, key, number, text, raw, origin in study.responses.values_list(
@@ -125,8 +138,9 @@ class _Merger:
 
     def add(self, found: FoundPost) -> None:
         twin = self._key_of_text.get(found.text.shown) or self._key_of_text.get(found.text.raw)
-        key = found.key or twin or next(self._free_numbers)
+        key = found.key or twin or self._redacted_twin(found) or next(self._free_numbers)
         post = self._posts.get(key)
+        found = self._as_redacted(key, found)
         if post is None and not found.text.shown:
             self._refuse(found, f"there is no post {key} yet. Name its text's column with --text-column")
         elif post is None and not self._can_change:
@@ -145,6 +159,28 @@ class _Merger:
                 self._add_attributes(post, found)
             for response in found.responses:
                 self._add_response(post, response, found)
+
+    def _redacted_twin(self, found: FoundPost) -> str | None:
+        """The stored post that this text became."""
+        for key in self._redactions.keys_for(found.text.shown, found.text.raw):
+            if (post := self._posts.get(key)) and self._replayed(key, found).text.shown == post.text.shown:
+                return key
+        return None
+
+    def _as_redacted(self, key: str, found: FoundPost) -> FoundPost:
+        if key not in self._posts:
+            self._redactions.follow(key, found.text.shown, found.text.raw)
+        redacted = self._replayed(key, found)
+        if redacted is not found and redacted != _without(Words.of({}), found):
+            self.redacted_again.add(key)
+            if found.text.shown:
+                self._key_of_text.setdefault(found.text.shown, key)
+        return redacted
+
+    def _replayed(self, key: str, found: FoundPost) -> FoundPost:
+        for words in self._redactions.of_post(key):
+            found = _without(words, found)
+        return found
 
     def check_changed_responses(self) -> None:
         """A corrected text must not slip in as a second response beside the old one."""
@@ -171,8 +207,13 @@ class _Merger:
         new = [post for post in self._posts.values() if post.pk is None]
         rows = ((post.key, *_columns(post.text), json.dumps(post.attributes)) for post in new)
         bulk.insert(Post(study=study), ("key", *texts, "attributes"), rows)
-        enriched = (Post(pk=post.pk, attributes=post.attributes) for post in self.enriched.values())
+        enriched = [Post(pk=post.pk, attributes=post.attributes) for post in self.enriched.values()]
         Post.objects.bulk_update(enriched, ["attributes"], batch_size=200)
+        for start in range(0, len(enriched), 500):
+            grown = Post.objects.filter(pk__in=[post.pk for post in enriched[start : start + 500]])
+            grown.filter(findings__isnull=True).update(findings=[])  # so that the next scan takes each finding as new
+            grown.update(scanned=False)
+        Redaction.objects.bulk_create(self._redactions.unsaved, batch_size=200)
         if self._new_responses:
             posts, conditions = (dict(rows.values_list("key", "pk")) for rows in (study.posts, study.conditions))
             responses = (

@@ -1,7 +1,7 @@
 """Finds what may identify or upset someone in a text. It goes by patterns, for English: an aid, not a guarantee."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,7 +50,7 @@ _PATTERNS = {
         r"(?:/[^\s<>\"]{0,2000}[^\s<>\".,;:!?')\]])?)",
     ),
     "handle": re.compile(r"(?<![\w/@])(?:@\w(?:[\w.]{0,30}\w)|/?u/[\w-]{3,30}|[A-Za-z]\w{1,31}#\d{4}\b)"),
-    "phone number": re.compile(r"(?<![\w$£€.,/-])(?:\+|\()?\d(?:\)?[ .-]?\(?\d){6,14}(?![\w%]|[.,/-]\d)"),
+    "phone number": re.compile(r"(?=[+(\d])(?<![\w$£€.,/-])(?:\+|\()?\d(?:\)?[ .-]?\(?\d){6,14}(?![\w%]|[.,/-]\d)"),
     SELF_HARM: re.compile(
         r"\b(?:suicid\w{0,9}|self[- ]?(?:harm|injur)\w{0,5}|overdos\w{1,3}|kms|unaliv\w{1,3}"
         r"|(?:kill|hurt|harm|cut|cutt|hang|hung|burn)(?:s|ed|ing)? (?:my|him|her|them)sel(?:f|ves)"
@@ -61,6 +61,14 @@ _PATTERNS = {
         re.IGNORECASE,
     ),
 }
+# A pattern is tried only on a text that holds one of its cues. A test checks that none is missing.
+_CUES = {
+    "e-mail address": "@|at]|at)",
+    "link": "://|www.|.co|.org|.net|.edu|.gov|.io|.ly|.gg|.me/|.be/|.tv/",
+    "handle": "@|u/|#",
+    SELF_HARM: "suicid|self|selves|overdos|kms|unaliv| life|it all| die|dead|without me|to live|want to",
+}
+KINDS = (*_PATTERNS, "name")
 # Dates, spans of years, and amounts.
 _NOT_A_PHONE = re.compile(
     r"\(?(?:\d{4}[.-]\d\d?[.-]\d\d?(?: \d\d?)?|\d\d?[.-]\d\d?[.-]\d{4}|\d+00[ -]\d+00|(?:(?:19|20)\d\d[ -]?){2,3}"
@@ -79,17 +87,11 @@ def findings_in(text: str) -> list[Finding]:
     return sorted(found, key=lambda finding: finding.start)
 
 
-def redacted(text: str, spared: Collection[str] = ()) -> str:
-    """With each finding replaced by its kind, as in [name]. Self-harm is a subject, which no redaction removes."""
-    for finding in reversed(findings_in(text)):
-        if finding.kind != SELF_HARM and finding.text not in spared:
-            text = f"{text[: finding.start]}[{finding.kind}]{text[finding.end :]}"
-    return text
-
-
 def _matches(text: str) -> Iterator[tuple[str, int, int]]:
+    lowered = text.casefold()
     for kind, pattern in _PATTERNS.items():
-        for match in pattern.finditer(text):
+        is_likely = any(cue in lowered for cue in _CUES.get(kind, "").split("|"))
+        for match in pattern.finditer(text) if is_likely else ():
             if kind != "phone number" or not _NOT_A_PHONE.fullmatch(match[0]):
                 yield kind, *match.span()
     cued = {

@@ -21,6 +21,7 @@ from studies.files.set_aside import SetAside, summarised
 from studies.files.tables import Table
 from studies.models import Post, Study
 from studies.post_import import store_posts
+from studies.privacy_words import Redactions
 from studies.words import word_count
 
 
@@ -146,6 +147,8 @@ class _Merger:
         self._people = {rater for rater, _, _ in people}
         self._stored = people | stored_scores(study)
         self._redacted = set(study.posts.filter(privacy=Post.Privacy.REDACTED).values_list("key", flat=True))
+        self._redacted |= set(study.redactions.values_list("post_key", flat=True))
+        self._redactions = Redactions(study)
         self._raters: dict[str, str] = {}  # with the reason to set their rows aside, if there is one
         self._found: dict[tuple[str, str, str], int | str] = {}
         self._responses: dict[str, dict[int, tuple[str, str, str]]] = {
@@ -195,6 +198,7 @@ class _Merger:
         """Its primary key, or what is wrong."""
         if post not in self._responses:
             keys = self._posts_by_text.get(_plain(post), set())
+            keys = keys or self._responses.keys() & self._redactions.keys_for(post.encode())
             if len(keys) > 1:
                 return f"posts {some_of(sorted(keys))} all have this text. Add a column 'post_id'"
             if not keys:

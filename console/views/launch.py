@@ -2,16 +2,15 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from console.pages import address_of, confirm, given, perform, study_page, warn
+from console import scanning
+from console.pages import address_of, given, perform, study_page, warn
 from console.permissions import for_members
-from console.views.generating import require_privacy_review
 from ratings.planning import waves_of
 from recruitment.invitations import invite
 from recruitment.prolific.publishing import follow_state
 from studies import privacy, trail
 from studies.errors import UserError, counted
 from studies.models import Post, Study
-from studies.privacy_scan import SELF_HARM
 from workflows import lifecycle
 from workflows.status import study_status
 
@@ -25,7 +24,8 @@ PLEDGES = {
 @for_members
 def checklist(request: HttpRequest, study: Study) -> HttpResponse:
     def open_first() -> str:
-        require_privacy_review(study)
+        scanning.require_privacy_review(study)
+        scanning.require(_is_read(study))
         if not all(given(request, pledge) for pledge in PLEDGES):
             raise UserError("Tick each line of the checklist first.")
         lifecycle.open_study(study, accept_shortfall=bool(given(request, "accept_shortfall")))
@@ -41,6 +41,8 @@ def checklist(request: HttpRequest, study: Study) -> HttpResponse:
 
     if response := perform(request, {"open": open_first, "invite": add_invitations}):
         return response
+    if not _is_read(study):
+        return study_page(request, study, "scanning", "launch", task=scanning.task_of(study))
     address = address_of(request)
     status = study_status(study, address)
     inviting = [wave.key for wave in waves_of(study) if wave.settings.entry == "invitation"]
@@ -52,7 +54,7 @@ def checklist(request: HttpRequest, study: Study) -> HttpResponse:
         "launch",
         status=status,
         ways_in=[(wave, links.get(wave.key, {}).items()) for wave in status.waves if wave.entry],
-        flagged=privacy.waiting(study).count(),
+        flagged=privacy.flagged(study).count(),
         is_only_short=is_only_short,
         unwarned=_unwarned_of_self_harm(study),
         writers_first=lifecycle.needs_writers(study),
@@ -61,21 +63,12 @@ def checklist(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
+def _is_read(study: Study) -> bool:
+    return study.frozen or (scanning.posts_are_scanned(study) and scanning.responses_are_read(study))
+
+
 def _unwarned_of_self_harm(study: Study) -> int:
     if study.frozen or study.spec.texts.content_warning:
         return 0
     reviewed = study.posts.filter(privacy__in=[Post.Privacy.KEPT, Post.Privacy.REDACTED])
-    posts = (post for chunk in privacy.chunks(reviewed) for post in chunk)
-    return sum(any(finding.kind == SELF_HARM for finding in privacy.findings_of(post)) for post in posts)
-
-
-def change_state(request: HttpRequest, study: Study, act: str) -> str:
-    """Pause, resume or close."""
-    if act == "open" and not study.frozen:
-        raise UserError("The study has not been opened to raters yet. Go through the checklist first.")
-    if act == "close":
-        confirm(request, "Closing is final: nobody else can enter, and those at work can finish but are not included.")
-    warn(request, lifecycle.ACTS[act](study))
-    changed = Study.named(study.slug)
-    warn(request, follow_state(changed, trail.actor()))
-    return f"The study is {changed.state}."
+    return sum(map(privacy.mentions_self_harm, reviewed.values_list("findings", flat=True)))

@@ -2,42 +2,103 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, get_args
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
-from console.pages import confirm, given, page_of, perform, study_page
+from console import background, scanning
+from console.models import Task
+from console.pages import Act, confirm, given, page_of, perform, study_page
 from console.permissions import for_owners
 from studies import privacy
-from studies.errors import counted
+from studies.drafts import posts_can_change
+from studies.errors import UserError, counted
 from studies.models import Post, Study
+from studies.privacy import Privacy
 from studies.privacy_scan import SELF_HARM, findings_in
-from workflows.redaction import Verdict, settle
+from workflows.redaction import Verdict, redact_words, settle
+
+QUICK_POSTS = 100  # more are redacted in the background
+LISTS = {
+    Privacy.FLAGGED: "To review",
+    Privacy.CLEAR: "Nothing found",
+    Privacy.REDACTED: "Redacted",
+    Privacy.KEPT: "Kept",
+}
 
 
 @for_owners
 def review(request: HttpRequest, study: Study) -> HttpResponse:
-    def decide(verdict: Verdict) -> str:
+    def decide(verdict: Verdict) -> str | None:
         if key := given(request, "post"):
             spared = set(request.POST.getlist("found")) - set(request.POST.getlist("redact"))
             return settle(study, verdict, [key], spared)
-        confirm(request, f"This will {verdict} all that wait: {counted(privacy.waiting(study).count(), 'post')}.")
-        return settle(study, verdict, None)
+        scanning.require(scanning.posts_are_scanned(study))
+        count = privacy.flagged(study).count()
+        confirm(request, f"This will {verdict} all that wait: {counted(count, 'post')}.")
+        if verdict != "redact" or count <= QUICK_POSTS:
+            return settle(study, verdict, None)
+        background.start(study, "redact", {"findings": True})
+        return None
 
-    if response := perform(request, {verdict: partial(decide, verdict) for verdict in get_args(Verdict)}):
+    def redact_word() -> str | None:
+        if not (word := given(request, "word")):
+            raise UserError("Type the word or phrase to redact.")
+        scanning.require(scanning.posts_are_scanned(study))
+        if key := given(request, "post"):
+            return redact_words(study, [word], [key])
+        confirm(request, f"This takes “{word}” out of every post and response of the study, for good.")
+        if study.posts.count() <= QUICK_POSTS:
+            return redact_words(study, [word], None)
+        background.start(study, "redact", {"words": [word]})
+        return None
+
+    acts: dict[str, Act] = {verdict: partial(decide, verdict) for verdict in get_args(Verdict)}
+    if response := perform(request, acts | {"word": redact_word}):
         return response
-    page = page_of(request, privacy.with_uploads(privacy.waiting(study)), 10)
+    task = _redaction_under_way(request, study)
+    if not task and not scanning.posts_are_scanned(study):
+        task = scanning.task_of(study)
+    shown = request.GET.get("show", "") if request.GET.get("show") in LISTS else Privacy.FLAGGED
+    can_change = posts_can_change(study)
+    posts = study.posts.filter(privacy=shown).order_by("pk") if can_change and not task else study.posts.none()
+    page = page_of(request, privacy.with_uploads(posts), 10)
     tally = dict(study.posts.values_list("privacy").annotate(Count("pk")))
-    return study_page(request, study, "privacy", page=page, cases=[_case(post) for post in page], tally=tally)
+    tally[Privacy.FLAGGED] = privacy.flagged(study).count()
+    return study_page(
+        request,
+        study,
+        "privacy",
+        task=task,
+        page=page,
+        shown=shown,
+        can_change=can_change,
+        lists=[(key, title, tally.get(key, 0)) for key, title in LISTS.items()],
+        cases=[_case(post, is_whole=shown != Privacy.FLAGGED) for post in page],
+    )
 
 
-def _case(post: Post) -> dict[str, Any]:
+def _redaction_under_way(request: HttpRequest, study: Study) -> Task | None:
+    """One that has ended says how, once."""
+    task = background.latest(study, "redact")
+    if task is None or task.is_running:
+        return task
+    if task.succeeded:
+        messages.success(request, task.result["outcome"])
+    else:
+        messages.error(request, task.error or background.INTERRUPTED)
+    task.delete()
+    return None
+
+
+def _case(post: Post, is_whole: bool) -> dict[str, Any]:
     findings = privacy.findings_of(post)
-    texts = {where: list(_pieces(text)) for where, text in privacy.texts_of(post).items()}
+    texts = {where: list(_pieces(text)) for where, text in privacy.prose_of(post).items()}
     return {
         "key": post.key,
-        "texts": {where: pieces for where, pieces in texts.items() if len(pieces) > 1 or where == "Post"},
-        "redactable": {finding.text: finding.kind for finding in findings if finding.kind != SELF_HARM}.items(),
-        "self_harm": any(finding.kind == SELF_HARM for finding in findings),
+        "texts": {where: pieces for where, pieces in texts.items() if is_whole or len(pieces) > 1 or where == "Post"},
+        "redactable": {text: kind for kind, text in findings if kind != SELF_HARM}.items(),
+        "self_harm": privacy.mentions_self_harm(findings),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from console import background
+from console import background, scanning
 from console.pages import given, page_of, perform, study_page, warn
 from console.permissions import for_members
 from console.views.generating import start_run
@@ -23,6 +23,8 @@ MOST_IN_A_CELL = 5  # on the page of all posts; a post's own page has them all
 def side_by_side(request: HttpRequest, study: Study) -> HttpResponse:
     if response := perform(request, _flag_acts(request, study, given(request, "flag"))):
         return response
+    if not scanning.responses_are_read(study):
+        return _still_reading(request, study)
     findings, waiting = flags.inspect(study), curation.awaiting_choice(study)
     open_flags = _by_response(findings)
     show, only = request.GET.get("show", ""), request.GET.get("post")
@@ -77,6 +79,8 @@ def one(request: HttpRequest, study: Study) -> HttpResponse:
 
     if response := perform(request, _flag_acts(request, study, key) | {"edit": edit, "choose": choose}):
         return response
+    if not scanning.responses_are_read(study):
+        return _still_reading(request, study)
     source = shown or candidates[0]
     return study_page(
         request,
@@ -93,12 +97,22 @@ def one(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
+def _still_reading(request: HttpRequest, study: Study) -> HttpResponse:
+    return study_page(request, study, "scanning", "responses", task=scanning.task_of(study))
+
+
 def _flag_acts(request: HttpRequest, study: Study, name: str) -> dict[str, Any]:
     """`name` is a flag's code or a response's id."""
-    return {
-        "accept": lambda: f"Accepted {counted(curation.accept_flags(study, [name]), 'flag')}.",
-        "redo": lambda: start_run(request, study, [name]),
-    }
+
+    def accept() -> str:
+        scanning.require(scanning.responses_are_read(study))
+        return f"Accepted {counted(curation.accept_flags(study, [name]), 'flag')}."
+
+    def redo() -> HttpResponse:
+        scanning.require(scanning.responses_are_read(study))
+        return start_run(request, study, [name])
+
+    return {"accept": accept, "redo": redo}
 
 
 def _by_response(findings: flags.Findings) -> defaultdict[str, list[tuple[str, str]]]:

@@ -1,8 +1,16 @@
+import string
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studies.privacy_scan import SELF_HARM, findings_in, redacted
+from studies import privacy_scan
+from studies.privacy_scan import SELF_HARM, findings_in
+from studies.privacy_words import Words
+
+
+def redacted(text):
+    return Words.of({found.text: found.kind for found in findings_in(text) if found.kind != SELF_HARM}).out_of(text)
 
 
 @pytest.mark.parametrize(
@@ -50,3 +58,26 @@ def test_findings_quote_the_text_and_never_overlap(text):
     for finding in findings_in(text):
         assert finding.start >= end
         assert text[finding.start : (end := finding.end)] == finding.text
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "expected"),
+    [
+        ("Zoë", "ZOË, zoe\u0308's and Zoëlle", "[name], [name]'s and Zoëlle"),
+        ("Strauß", "STRAUSS", "[name]"),
+        ("İrem", "irem and IREM", "[name] and [name]"),
+        ("O'Neil", "o’neil", "[name]"),
+        ("Acme Ltd", "at acme\nltd, not Acme", "at [name], not Acme"),
+        ("小明", "我和小明吵架了", "我和[name]吵架了"),
+        ("name", "Her name is [name].", "Her [name] is [name]."),
+    ],
+)
+def test_a_word_goes_however_it_is_written(word, text, expected):
+    assert Words.of({word: "name"}).out_of(text) == expected
+
+
+@pytest.mark.parametrize("kind", privacy_scan._CUES)
+@given(data=st.data())
+def test_whatever_a_pattern_finds_holds_one_of_its_cues(kind, data):
+    text = data.draw(st.from_regex(privacy_scan._PATTERNS[kind], alphabet=string.printable + "’£€"))
+    assert kind in {found for found, _, _ in privacy_scan._matches(text)}

@@ -1,11 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any, get_args
 
+from django.db.models import QuerySet
+
 from studies import privacy
 from studies.command import HarkenCommand, add_json_flag
-from studies.errors import UserError, counted
-from studies.models import Study
-from workflows.redaction import Verdict, settle
+from studies.drafts import posts_can_change
+from studies.errors import UserError, counted, some_of
+from studies.models import Post, Study
+from workflows.redaction import Verdict, redact_words, settle
 
 
 class Command(HarkenCommand):
@@ -17,21 +20,34 @@ class Command(HarkenCommand):
         for verdict in get_args(Verdict):
             verdicts.add_argument(f"--{verdict}", nargs="*", metavar="POST", help=f"{verdict} these posts")
         parser.add_argument("--all", action="store_true", help="apply the verdict to every flagged post")
+        parser.add_argument(
+            "--word",
+            action="append",
+            default=[],
+            help="with --redact: take out this word or phrase in place of the findings; --all then means every post",
+        )
         add_json_flag(parser)
 
-    def handle(self, *, slug: str, **options: Any) -> None:
+    def handle(self, *, slug: str, word: list[str], **options: Any) -> None:
         study = Study.named(slug)
+        if word and options["redact"] is None:
+            raise UserError("Give --word with --redact, and either the ids of posts or --all.")
         for verdict in get_args(Verdict):
             if (keys := options[verdict]) is not None:
                 if bool(keys) == options["all"]:
                     raise UserError(f"Give --{verdict} either the ids of posts or --all.")
-                self.note(settle(study, verdict, keys or None))
-        flagged = {
-            post.key: [{"kind": finding.kind, "text": finding.text} for finding in privacy.findings_of(post)]
-            for post in privacy.with_uploads(privacy.waiting(study)).iterator(privacy.CHUNK)
-        }
+                self.note(redact_words(study, word, keys or None) if word else settle(study, verdict, keys or None))
+        flagged = _findings(privacy.waiting(study))
+        kept = _findings(study.posts.filter(privacy=Post.Privacy.KEPT).order_by("pk"))
         lines = [
             f"{key}: " + ", ".join(f"{f['text']!r} ({f['kind']})" for f in found) for key, found in flagged.items()
         ]
         lines.append(f"{counted(len(flagged), 'post')} to review. The scan is an aid, not a guarantee: read the posts.")
-        self.result({"flagged": flagged}, "\n".join(lines))
+        if kept and posts_can_change(study):
+            lines.append(f"You kept {some_of(list(kept))}. To change that, give the ids to --redact or --drop.")
+        self.result({"flagged": flagged, "kept": kept}, "\n".join(lines))
+
+
+def _findings(posts: QuerySet[Post]) -> dict[str, list[dict[str, str]]]:
+    rows = posts.values_list("key", "findings")
+    return {key: [{"kind": kind, "text": text} for kind, text in found or ()] for key, found in rows}

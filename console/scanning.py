@@ -1,0 +1,68 @@
+"""A page reads a few new texts itself. It leaves many to a task, and shows how far that is."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db.models import Sum
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from console import background
+from console.models import Task
+from generation import readings
+from studies import privacy
+from studies.errors import UserError, counted
+from studies.models import Response, Study
+
+KIND = "scan"
+QUICK_TEXTS, QUICK_CHARACTERS = 1000, 500_000  # read in about half a second
+RETRY_AFTER = timedelta(minutes=1)
+
+
+def posts_are_scanned(study: Study) -> bool:
+    """If not, a task is at it."""
+    ids = list(privacy.unscanned(study).values_list("pk", flat=True)[: QUICK_TEXTS + 1])
+    if not ids:
+        return True
+    texts = (study.posts.filter(pk__in=ids), Response.objects.filter(post__in=ids, origin=Response.Origin.UPLOAD))
+    if not _is_quick(ids, sum(rows.aggregate(n=Sum(Length("text")))["n"] or 0 for rows in texts)):
+        _start(study)
+        return False
+    privacy.scan(study)
+    return True
+
+
+def responses_are_read(study: Study) -> bool:
+    """Or so few are not, that a page can read them. Otherwise a task is at it."""
+    if not (is_ready := _is_quick(lengths := readings.unread(study), sum(lengths.values()))):
+        _start(study)
+    return is_ready
+
+
+def task_of(study: Study) -> Task | None:
+    return background.latest(study, KIND)
+
+
+def require(is_done: bool) -> None:
+    if not is_done:
+        raise UserError("Harken is still checking the study's new texts. Try again once that has finished.")
+
+
+def require_privacy_review(study: Study) -> None:
+    require(posts_are_scanned(study))
+    if flagged := privacy.flagged(study).count():
+        raise UserError(f"The privacy scan flags {counted(flagged, 'post')}. Decide on each with `harken privacy`.")
+
+
+def _is_quick(texts: Collection[int], characters: int) -> bool:
+    return len(texts) <= QUICK_TEXTS and characters <= QUICK_CHARACTERS
+
+
+def _start(study: Study) -> None:
+    task = task_of(study)
+    # A failure stays on the page for a while, or the page would start it over and over.
+    has_just_failed = task and task.error and task.finished_at and timezone.now() - task.finished_at < RETRY_AFTER
+    if not has_just_failed and not (task and task.is_running):
+        with suppress(UserError):  # another page has just started it
+            background.start(study, KIND, {})

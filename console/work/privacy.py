@@ -1,0 +1,28 @@
+from typing import Any
+
+from console.background import INTERRUPTED
+from console.models import Task
+from generation import readings
+from studies import privacy
+from studies.errors import UserError
+from workflows.redaction import redact_words, settle
+
+
+def scan(task: Task) -> dict[str, Any]:
+    study = task.study
+    posts = privacy.unscanned(study).count()
+    privacy.scan(study, lambda done: task.reach(f"Scanning the posts for privacy: {done:,} of {posts:,}"))
+    readings.catch_up(study, lambda done: task.reach(f"Checking the responses: {done:,} so far"))
+    return {}
+
+
+def redact(task: Task) -> dict[str, Any]:
+    """Over the whole study: the given words, or else all findings."""
+    # The words go first, so that nothing stored holds them afterwards.
+    Task.objects.filter(pk=task.pk).update(arguments={})
+    task.reach("Redacting")
+    if words := task.arguments.get("words"):
+        return {"outcome": redact_words(task.study, words, None)}
+    if task.arguments.get("findings"):
+        return {"outcome": settle(task.study, "redact", None)}
+    raise UserError(INTERRUPTED)
