@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from django.db import transaction
 
-from generation import choosing, flags
+from generation import choosing, flags, readings
 from generation.models import AcceptedFlag, Candidate
 from generation.recipes import changes_since, recipe_for, record_of
 from studies import trail
@@ -37,8 +37,8 @@ def edit_response(study: Study, key: str, text: str, reason: str = "") -> Respon
         entry = {"at": edit.created_at.isoformat(), "reason": edit.reason}
         response.provenance.setdefault("original_text", response.text)
         response.provenance.setdefault("edits", []).append(entry)
-        response.text = text
-        response.save(update_fields=["text", "provenance"])
+        response.text, response.scanned = text, False  # so that the privacy scan reads it
+        response.save(update_fields=["text", "provenance", "scanned"])
         response.accepted_flags.all().delete()
         trail.record(study, f"Edited the response {key}.")
     return response
@@ -116,10 +116,14 @@ def choose_and_warn(study: Study, key: str, draw: int) -> list[str]:
     ]
 
 
-@transaction.atomic
 def accept_flags(study: Study, names: Collection[str]) -> int:
     """Close the open flags with these codes, and those on the responses with these ids. Returns how many."""
-    study = locked_draft(study)
+    readings.catch_up(study)  # first, so that no text is read under the lock
+    with transaction.atomic():
+        return _accept(locked_draft(study), names)
+
+
+def _accept(study: Study, names: Collection[str]) -> int:
     if "stale" in names:
         raise UserError(
             "A stale response can't be accepted, since the study would name settings that did not make it. "

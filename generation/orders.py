@@ -31,6 +31,12 @@ class Order:
     replace: dict[str, int]  # by condition, the draw that is to go
     tries: int  # calls to spend on meeting the word range; 0 to take any length
     only_closer: bool  # the length is all that is wrong with what is to go
+    edits: dict[str, int] | None = None  # by condition, how often what is to go had been edited
+
+    def replaces(self, key: str, holder: Response) -> bool:
+        """Not if the researcher has chosen another candidate since, or made an edit."""
+        is_as_planned = self.edits is None or self.edits.get(key) == len(holder.provenance.get("edits", ()))
+        return is_as_planned and self.replace.get(key, 0) == holder.provenance.get("draw")
 
     def job(self, recipe: Recipe) -> NewJob:
         return NewJob(f"{KIND}:{self.post}:{self.number}:{self.recipe}", recipe.lane, vars(self), recipe.keys[0])
@@ -65,7 +71,7 @@ class Snapshot:
             if holder is None:
                 if sum(response.status == Response.Status.ACCEPTED for response in cell) < condition.responses_per_post:
                     places[condition.key] = None
-            elif order.replace.get(condition.key, 0) == holder.provenance.get("draw") and not choosing.is_rated(holder):
+            elif order.replaces(condition.key, holder) and not choosing.is_rated(holder):
                 places[condition.key] = holder
         return places
 

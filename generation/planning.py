@@ -90,7 +90,7 @@ class Plan:
             span = {"post__gt": last, "post__lte": posts[-1].pk}
             last = posts[-1].pk
             cells: dict[tuple[int, str], list[dict[str, Any]]] = defaultdict(list)
-            columns = ("pk", "post", "condition__key", "number", "status", "provenance__draw")
+            columns = ("pk", "post", "condition__key", "number", "status", "provenance__draw", "provenance__edits")
             for row in Response.objects.filter(**span).values(*columns):
                 cells[row["post"], row["condition__key"]].append(row)
             waiting: dict[tuple[int, str, int], list[Candidate]] = defaultdict(list)
@@ -108,6 +108,7 @@ class Plan:
             return
         missing: set[int] = set()
         replace: dict[int, dict[str, int]] = defaultdict(dict)
+        edits: dict[int, dict[str, int]] = defaultdict(dict)
         reasons: dict[int, set[str]] = defaultdict(set)
         for key in (key for key in recipe.keys if key not in self._frozen):
             cell = cells.get((post.pk, key), [])
@@ -117,11 +118,14 @@ class Plan:
             for row in cell:
                 if row["pk"] in self._reasons:
                     replace[row["number"]][key] = row["provenance__draw"]
+                    edits[row["number"]][key] = len(row["provenance__edits"] or ())
                     reasons[row["number"]] |= self._reasons[row["pk"]]
         tries = self.wishes.tries if "length" in self.wishes.redo and recipe.settings.words else 0
         for number in sorted(missing | replace.keys()):
             only_closer = reasons[number] == {"length"}
-            yield Order(self.study.pk, post.pk, number, recipe.digest, replace.get(number, {}), tries, only_closer)
+            yield Order(
+                self.study.pk, post.pk, number, recipe.digest, replace[number], tries, only_closer, edits[number]
+            )
 
     def _reasons_to_redo(self) -> dict[int, set[str]]:
         """Why each response is to be replaced, by its id."""

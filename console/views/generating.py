@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from console import background
 from console.pages import Act, confirm, given, perform, study_page
 from console.permissions import for_owners
+from console.scanning import require_privacy_review
 from generation import batch_calls, dry_run, endpoints, naming
 from generation.planning import Wishes
 from generation.progress import progress_of
@@ -17,7 +18,7 @@ from generation.recipes import Recipe, recipes_of
 from generation.runs import Run, batch_of
 from generation.spending import Caps, money
 from jobs.waiting import uses_workers
-from studies import privacy, trail
+from studies import trail
 from studies.errors import UserError, counted
 from studies.models import Study
 
@@ -92,11 +93,6 @@ def generate(request: HttpRequest, study: Study) -> HttpResponse:
         endpoints=endpoints.configured_names(),
         has_endpoints=uses_workers() or endpoints.configured_names(),
     )
-
-
-def require_privacy_review(study: Study) -> None:
-    if flagged := privacy.waiting(study).count():
-        raise UserError(f"The privacy scan flags {counted(flagged, 'post')}. Decide on each with `harken privacy`.")
 
 
 def start_run(request: HttpRequest, study: Study, redo: Sequence[str]) -> HttpResponse:

@@ -143,8 +143,8 @@ def test_only_the_final_reply_of_a_chain_of_empathy_is_shown(llm):
     assert texts(study) == {"1:bot:1": "I hear you."}
 
 
-def start_one_call(study):
-    Run(study, Wishes()).start()
+def start_one_call(study, redo=()):
+    Run(study, Wishes(redo)).start()
     (job,) = ledger.claim("token")
     return [(job, HANDLERS[job.kind].perform(*HANDLERS[job.kind].prepare([job])))]
 
@@ -183,3 +183,13 @@ def test_candidates_from_an_interrupted_run_are_not_bought_again(llm):
     assert command("generate", "s", "--dry-run")["calls"] == 2
     command("generate", "s")
     assert (len(llm.requests), study.responses.get().provenance["candidates"]) == (3, 3)
+
+
+def test_an_edit_made_while_a_replacement_is_in_flight_is_kept(llm):
+    study = study_with()
+    command("generate", "s")
+    results = start_one_call(study, redo=["1:bot:1"])
+    command("responses", "edit", "s", "1:bot:1", "--text", "Mine.")
+    ledger.complete(results)
+    assert texts(study) == {"1:bot:1": "Mine."}
+    assert command("generate", "s", "--redo", "1:bot:1")["replaced"] == 1

@@ -102,10 +102,10 @@ def test_dry_runs_limits_and_caps(study, llm):
     assert not llm.requests
     assert failure(*JUDGE, "--limit", "1", "--temperature", "none")["unasked"] == 7
     # A call could take up to 1,024 tokens and its prompt, and the stand-in bills 30.
-    capped = failure("judge", "s", "--cap-tokens", "1290")
+    capped = failure("judge", "s", "--cap-tokens", "1380")
     ((cause, left),) = capped["not_sent"].items()
-    assert (capped["calls"], left, cause.startswith("The cap of 1,290 tokens was reached.")) == (2, 5, True)
-    assert command("judge", "s")["calls"] == 5
+    assert (capped["calls"], left, cause.startswith("The cap of 1,380 tokens was reached.")) == (5, 2, True)
+    assert command("judge", "s")["calls"] == 2
     assert not any("temperature" in request for request in llm.requests)
 
 
