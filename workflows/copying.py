@@ -4,7 +4,7 @@ from django.db import transaction
 
 from studies import study_file, trail
 from studies.drafts import create_study
-from studies.models import Post, Response, Study
+from studies.models import Post, Redaction, Response, Study
 from studies.spec.prolific import CODES
 
 
@@ -35,3 +35,8 @@ def _copy_texts(source: Study, study: Study) -> None:
         response.pk, response.study, response.post = None, study, posts[response.post_id]
         response.condition = conditions[response.condition.key]
     Response.objects.bulk_create(responses, batch_size=500)
+    # So that an upload to the copy can't undo a redaction.
+    redactions = list(source.redactions.order_by("pk"))
+    for redaction in redactions:
+        redaction.pk, redaction.study = None, study
+    Redaction.objects.bulk_create(redactions, batch_size=500)

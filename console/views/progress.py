@@ -30,12 +30,15 @@ def progress(request: HttpRequest, study: Study) -> HttpResponse:
         name = erasure.called(person)
         confirm(request, f"This deletes what {name} gave, for good, and the stored report and export.")
         erasure.erase(person)
+        warn(request, erasure.traces_left())
         return f"Erased the data of {name}. Copies that were downloaded earlier are yours to replace."
 
     def drop_ids() -> str:
         erasure.require_droppable(study)
         confirm(request, erasure.DROPPING_IDS)
-        return f"Dropped the Prolific ids of {counted(erasure.drop_prolific_ids(study), 'participant')}."
+        people = erasure.drop_prolific_ids(study)
+        warn(request, erasure.traces_left())
+        return f"Dropped the Prolific ids of {counted(people, 'participant')}."
 
     def follow() -> None:
         warn(request, follow_state(study, trail.actor()))

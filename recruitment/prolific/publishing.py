@@ -123,9 +123,11 @@ def places_short(wave: Wave) -> int:
 
 
 def is_stalled(wave: Wave) -> bool:
-    """Prolific has places that it will not fill until the study is restarted."""
+    """Prolific has places that we need, and will not fill them until the study is restarted."""
     listing = Listing.objects.filter(wave=wave, status__in=statuses.NOT_FILLING).first()
-    return bool(listing and door_of(wave) == "open" and _places_to_come(wave, listing))
+    if listing is None or door_of(wave) != "open" or not _places_to_come(wave, listing):
+        return False
+    return wave.participants.included().count() < target_of(wave)
 
 
 def _places_to_come(wave: Wave, listing: Listing) -> int:

@@ -49,7 +49,9 @@ def test_a_study_from_a_preset_is_edited_and_its_file_round_trips():
 
     file = SimpleUploadedFile("s.toml", lead.download("Download the study file"))
     lead.open("/console/new/").press("Create", slug="again", start="file", file=file)
-    assert spec("again").model_dump(exclude={"slug"}) == changed.model_dump(exclude={"slug"})
+    own = {"slug": True, "prolific": {"completion_code"}}
+    assert spec("again").model_dump(exclude=own) == changed.model_dump(exclude=own)
+    assert spec("again").prolific.completion_code != changed.prolific.completion_code
     assert "Nothing was changed" in lead.open("design/file/").press("Save").text
 
 

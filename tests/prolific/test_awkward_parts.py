@@ -15,6 +15,7 @@ from tests.support.factories import CODE, PICK, command, document, opened
 from tests.support.prolific import Live, refusal
 from tests.support.researcher import Researcher
 from tests.support.visitor import Visitor
+from workflows.amendments import amend
 from workflows.drafting import update_study
 
 pytestmark = pytest.mark.django_db
@@ -79,12 +80,15 @@ def test_a_top_up_restarts_a_study_that_a_return_paused(prolific, capsys):
     assert (live.remote["status"], live.remote["total_available_places"]) == ("ACTIVE", 3)
 
 
-def test_no_refill_is_offered_while_ours_is_paused_or_closed(prolific):
+def test_no_refill_is_offered_for_a_wave_that_is_paused_or_over(prolific):
     live = Live(prolific)
     live.finisher()
     for verb in ("pause", "close"):
         command("study", verb, "s")
         assert live.run("sync")["warnings"] == []
+    amend(Study.named("s"), document(prolific=PAID, waves=[{"key": "main"}, {"key": "again"}]), "f", "More raters")
+    command("study", "open", "s")
+    assert live.run("sync")["warnings"] == []
 
 
 @pytest.mark.parametrize("finished", [False, True])

@@ -1,6 +1,7 @@
 """A study that has had raters changes only on the record, whatever state it passes through."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from recruitment.links import made_up_entry_path
 from studies.errors import UserError
@@ -159,3 +160,10 @@ def test_a_study_made_or_updated_from_anothers_file_has_its_own_codes(tmp_path, 
 
     file.write_text(file.read_text().replace(CODE, "MYOWN"))
     assert command("study", "update", file)["completion_code"] == "MYOWN"
+
+
+def test_so_has_one_made_from_anothers_file_in_the_console():
+    file = SimpleUploadedFile("s.toml", to_toml(opened().spec).encode())
+    lead = Researcher().open("/console/new/").press("Create", start="file", slug="copy", file=file)
+    assert "belong to another study here" in lead.text
+    assert Study.named("copy").spec.prolific.completion_code != CODE

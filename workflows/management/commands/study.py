@@ -89,6 +89,8 @@ class Command(HarkenCommand):
         erasure.require_droppable(study := Study.named(slug))
         self.confirm(erasure.DROPPING_IDS, yes)
         people = erasure.drop_prolific_ids(study)
+        for warning in erasure.traces_left():
+            self.warn(warning)
         rest = "Backups, and any prolific_ids.csv that you exported, still hold them."
         self.result({"dropped": people}, f"Dropped the Prolific ids of {counted(people, 'participant')}. {rest}")
 
