@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
 
-def owners_keep_spending(apps, schema_editor):
+def owners_keep_spending(apps: Any, schema_editor: Any) -> None:
     rights, members = apps.get_model("console", "Rights"), apps.get_model("console", "Member")
     owners = set(members.objects.filter(role="owner").values_list("user", flat=True))
     rights.objects.bulk_create(rights(user_id=owner, may_spend=True) for owner in sorted(owners))
