@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NoReturn
@@ -15,7 +16,7 @@ from console.models import Task
 from jobs import batches, waiting
 from jobs.handlers import Handler
 from jobs.models import Job
-from studies import scrubbing, stored_files, trail
+from studies import privacy, scrubbing, stored_files, trail
 from studies.errors import UserError
 from studies.files.decoding import storable
 from studies.models import Study
@@ -87,6 +88,11 @@ def tidy() -> None:
             discard_upload(task.study, task.kind)
     batches.reset(BATCH)
     scrubbing.rewrite_store_if_due()
+    # What a command has imported is then scanned by the time that it is needed.
+    for study in Study.objects.filter(state=Study.State.DRAFT, amendment=""):
+        if privacy.unscanned(study).exists():
+            with suppress(UserError, Study.DoesNotExist):  # it is under way, or the draft was just deleted
+                start(study, "scan", {})
 
 
 def work_forever() -> NoReturn:

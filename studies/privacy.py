@@ -82,6 +82,8 @@ def texts_of(post: Post) -> dict[str, str]:
     texts = {"Post": post.text} | {f"Attribute {name}": value for name, value in post.attributes.items()}
     for response in post.responses.all():
         texts[f"Response {response.key}"] = response.text
+        if original := response.provenance.get("original_text"):  # exports hold it too
+            texts[f"Response {response.key} before it was edited"] = original
         own = response.provenance.get("attributes", {})
         texts |= {f"Attribute {name} of {response.key}": value for name, value in own.items()}
     return texts

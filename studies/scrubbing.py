@@ -76,14 +76,21 @@ def rewrite_store_soon() -> None:
 
 
 @contextmanager
-def one_rewrite() -> Iterator[None]:
-    """Around several deletions, which then share a rewrite at the end."""
+def rewrite_put_off() -> Iterator[None]:
+    """Leaves the rewrite to the server's next round of tidying."""
     before = _is_put_off.set(True)
     try:
         yield
     finally:
         _is_put_off.reset(before)
-        transaction.on_commit(rewrite_store_if_due)
+
+
+@contextmanager
+def one_rewrite() -> Iterator[None]:
+    """Around several deletions, which then share a rewrite at the end."""
+    with rewrite_put_off():
+        yield
+    transaction.on_commit(rewrite_store_if_due)
 
 
 def holds_traces() -> bool:

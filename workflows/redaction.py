@@ -166,7 +166,9 @@ def _redact_some(study: Study, plan: dict[int, Words], verdict_for: Callable[[Po
     for post in posts.all():
         tally += redact(post, plan[post.pk])
     for post in privacy.with_uploads(posts):
-        post.findings = privacy.findings_of(post)
+        # One that an upload has added meanwhile is left for the scan, which then flags it.
+        seen = post.findings
+        post.findings = [each for each in privacy.findings_of(post) if seen is None or each in seen]
         post.privacy = verdict_for(post)
         post.save(update_fields=["findings", "privacy"])
         tally["waiting"] += post.privacy == Privacy.FLAGGED

@@ -12,7 +12,9 @@ from django.db.models import Field, ForeignKey, Model
 
 from analysis import provenance
 from analysis.exports.cells import IdFilter
-from generation.models import Budget
+from generation.judges import scores_of_present_texts
+from generation.models import Budget, Guess, Score
+from generation.probes import guesses_of_present_texts
 from ratings.models import Participant
 from studies.models import Event, FilePart, Post, Reading, Redaction, Response, Study, Version
 from studies.study_file import without_prolific
@@ -95,6 +97,8 @@ def _rows(study: Study, model: type[Model], lookup: str, linkable: dict[type[Mod
     """A row goes only with all that it needs, so what a running study adds meanwhile can't dangle."""
     stored = model._default_manager.filter(**{lookup: study.pk}).order_by("pk")
     returned = provenance.returned(study)
+    if model in (Score, Guess):  # an outdated one holds a digest of a text that may have been redacted
+        stored = (scores_of_present_texts if model is Score else guesses_of_present_texts)(study).order_by("pk")
     if model is Participant:
         stored = stored.exclude(kind=Participant.Kind.PREVIEW)
     if model is Response:

@@ -16,6 +16,7 @@ from studies.errors import UserError, counted
 from studies.models import Post, Study
 from studies.privacy import Privacy
 from studies.privacy_scan import SELF_HARM, findings_in
+from studies.scrubbing import rewrite_put_off
 from workflows.redaction import Verdict, redact_words, settle
 
 QUICK_POSTS = 100  # more are redacted in the background
@@ -54,8 +55,9 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
         return None
 
     acts: dict[str, Act] = {verdict: partial(decide, verdict) for verdict in get_args(Verdict)}
-    if response := perform(request, acts | {"word": redact_word}):
-        return response
+    with rewrite_put_off():  # or each verdict would wait for the whole file
+        if response := perform(request, acts | {"word": redact_word}):
+            return response
     task = _redaction_under_way(request, study)
     if not task and not scanning.posts_are_scanned(study):
         task = scanning.task_of(study)

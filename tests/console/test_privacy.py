@@ -1,6 +1,6 @@
 import pytest
 
-from console import scanning
+from console import background, scanning
 from console.models import Task
 from console.views import privacy as privacy_page
 from studies.models import Reading
@@ -48,3 +48,14 @@ def test_many_posts_are_redacted_in_the_background(monkeypatch):
         assert "Redacted 1 post." in lead.reload().text
     assert "zorvana" not in everything_stored()
     assert "shouted" not in everything_stored()
+
+
+def test_the_server_scans_what_a_command_has_imported():
+    study = sisters()
+    for _ in range(2):
+        background.tidy()
+    finish_tasks()
+    assert (list(study.posts.order_by("pk").values_list("privacy", flat=True)), Reading.objects.count()) == (
+        ["flagged", "clear"],
+        4,
+    )

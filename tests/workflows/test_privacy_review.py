@@ -201,3 +201,11 @@ def test_verdicts_from_before_findings_were_kept_still_stand():
     study.posts.filter(key="1").update(privacy="kept")
     study.responses.update(scanned=True)
     assert command("privacy", "s") == {"flagged": {}, "kept": {"1": [{"kind": "name", "text": "Zorvana"}]}}
+
+
+def test_a_name_that_was_edited_out_still_waits_since_exports_hold_the_edit():
+    study = study_with([["id", "text", "alpha"], [1, "It rains.", "My friend Quillon agrees."]])
+    edit_response(study, "1:alpha:1", "My friend agrees.")
+    assert list(command("privacy", "s")["flagged"]) == ["1"]
+    settle(study, "redact", None)
+    assert "quillon" not in everything_stored()
