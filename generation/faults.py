@@ -121,7 +121,7 @@ def _known_refusal(cause: str, request: dict[str, Any], details: dict[str, Any],
     # A model that refuses one refuses the other, but names one at a time. With these codes, it is one that thinks.
     changes: dict[str, str | int] = dict.fromkeys(sampling, "none")
     if details.get("code") in ("unsupported_value", "unsupported_parameter") and limit and limit < COMMON_LIMIT:
-        cause += " Such a model also thinks before it replies, which counts against max_tokens."
+        cause += " Such a model also thinks before it replies, which counts against its token limit."
         changes |= room_to_think(limit)
     return RefusedSetting(cause, changes)
 

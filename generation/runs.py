@@ -24,7 +24,7 @@ class Outcome:
     progress: Progress
     failures: dict[str, int]  # by cause
     not_sent: dict[str, int]
-    undone: list[str]  # conditions whose new model or endpoint was taken back
+    undone: list[str]  # conditions whose new model, endpoint or settings were taken back
 
 
 def batch_of(study: Study) -> str:
