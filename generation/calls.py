@@ -98,6 +98,9 @@ def _admit(budget: Budget, works: list[Work | Exception]) -> list[Work | Excepti
         else:
             request = work.request
             hold = spending.worst_case(budget, request.body, request.price, is_alone=not others)
+            if request.body.get("max_tokens") and (too_large := spending.never_fits(budget, hold)):
+                admitted.append(GroupFailed(request.prefix + too_large))  # other conditions' calls may still fit
+                continue
             if objection := objection or spending.objection(budget, hold):
                 admitted.append(HeldBack())
                 continue

@@ -74,9 +74,11 @@ class Run:
     def finish(self, tick: waiting.Tick, warn: waiting.Warn) -> None:
         batch_calls.see_through(self.batch, self._endpoints(), tick, warn)
 
-    def outcome(self) -> Outcome:
+    def outcome(self, was_interrupted: bool = False) -> Outcome:
         """Ends the run: a choice of model or endpoint that only failed is taken back."""
-        failed = set(Job.objects.filter(batch=self.batch, status=Job.Status.FAILED).values_list("lane", flat=True))
+        may_have_hit_cap = self.caps != Caps() and not (was_interrupted or self.started.was_joined())
+        fruitless = [Job.Status.FAILED, *([Job.Status.CANCELLED] if may_have_hit_cap else [])]
+        failed = set(Job.objects.filter(batch=self.batch, status__in=fruitless).values_list("lane", flat=True))
         tried = {key for e in self.estimates if e.recipe.lane in failed for key in e.recipe.keys}
         choices = {key: choice for key, choice in self.choices.items() if key in tried}
         undone = naming.undo_fruitless(self.study, choices, self._spec_before)

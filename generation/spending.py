@@ -96,6 +96,11 @@ def objection(budget: Budget, hold: Hold) -> str:
     return f"The {cap} was reached. The next call could {most}, and so pass it."
 
 
+def never_fits(budget: Budget, hold: Hold) -> str:
+    """The objection to a call that would pass the caps even if it were the run's only one."""
+    return objection(Budget(token_cap=budget.token_cap, cost_cap=budget.cost_cap), hold)
+
+
 def reserve(budget: Budget, hold: Hold) -> None:
     budget.unreported_calls += 1
     budget.unreported_tokens += hold.tokens

@@ -4,7 +4,7 @@
 const form = document.getElementById("page");
 const KEEP_AFTER_MS = 1500;
 const PRESENCE_EVERY_MS = 30000;
-const NEXT_DIGIT_MS = 1000;
+const NEXT_DIGIT_MS = 2000;
 const COUNTERS = ["away", "pastes", "pasted"];
 let leaving = false;
 

@@ -1,7 +1,7 @@
 """Adds the posts and responses of users' files to a draft: all of them, or none."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
 from django.db import transaction
@@ -15,7 +15,8 @@ from studies.files.post_files import PostFiles, read_posts
 from studies.files.set_aside import SetAside, summarised
 from studies.files.tables import Table
 from studies.models import Post, Redaction, Response, Study, response_key
-from studies.privacy_words import Redactions, Words
+from studies.privacy_words import EVERY_POST, Redactions, Words
+from studies.redacted_uploads import holds, without
 
 Cell = tuple[str, str]  # the keys of a post and a condition
 
@@ -94,14 +95,6 @@ def _same(found: Text, stored: Text) -> bool:
     return (found.raw or found.shown) == (stored.raw or stored.shown) or found.shown == stored.shown
 
 
-def _without(words: Words, row: FoundPost) -> FoundPost:
-    def cleaned(text: Text) -> Text:
-        return Text(words.out_of(text.shown.decode()).encode(), turns=words.out_of_parts(text.turns) or ())
-
-    responses = [replace(response, text=cleaned(response.text)) for response in row.responses]
-    return replace(row, text=cleaned(row.text), attributes=words.out_of_values(row.attributes), responses=responses)
-
-
 class _Merger:
     """Sorts what a file holds into what is new, what is stored already, and what contradicts it."""
 
@@ -123,6 +116,7 @@ class _Merger:
             self._remember(_Post(key, Text(text.encode(), raw.encode()), attributes, pk))
         self._redacted = set(study.posts.filter(privacy=Post.Privacy.REDACTED).values_list("key", flat=True))
         self._redactions = Redactions(study)
+        self._everywhere = self._redactions.of_post(EVERY_POST)
         self._free_numbers = (str(number) for number in count(1) if str(number) not in self._posts)
         self._cells: dict[Cell, list[_Response]] = {}
         for post, condition, key, number, text, raw, origin in study.responses.values_list(
@@ -162,24 +156,28 @@ class _Merger:
 
     def _redacted_twin(self, found: FoundPost) -> str | None:
         """The stored post that this text became."""
-        for key in self._redactions.keys_for(found.text.shown, found.text.raw):
+        # It may have been stored already without the words that are redacted everywhere.
+        cleaned = self._replayed(EVERY_POST, found).text.shown
+        for key in self._redactions.keys_for(found.text.shown, found.text.raw, cleaned):
             if (post := self._posts.get(key)) and self._replayed(key, found).text.shown == post.text.shown:
                 return key
-        return None
+        return self._key_of_text.get(cleaned)
 
     def _as_redacted(self, key: str, found: FoundPost) -> FoundPost:
         if key not in self._posts:
             self._redactions.follow(key, found.text.shown, found.text.raw)
         redacted = self._replayed(key, found)
-        if redacted is not found and redacted != _without(Words.of({}), found):
+        if redacted is not found and redacted != without(Words.of({}), found):
             self.redacted_again.add(key)
             if found.text.shown:
                 self._key_of_text.setdefault(found.text.shown, key)
         return redacted
 
     def _replayed(self, key: str, found: FoundPost) -> FoundPost:
-        for words in self._redactions.of_post(key):
-            found = _without(words, found)
+        for words in self._redactions.of_post(key) if key != EVERY_POST else ():
+            found = without(words, found)
+        for words in self._everywhere:
+            found = without(words, found) if holds(words, found) else found
         return found
 
     def check_changed_responses(self) -> None:
@@ -207,6 +205,9 @@ class _Merger:
         new = [post for post in self._posts.values() if post.pk is None]
         rows = ((post.key, *_columns(post.text), json.dumps(post.attributes)) for post in new)
         bulk.insert(Post(study=study), ("key", *texts, "attributes"), rows)
+        again = [post.key for post in new if post.key in self.redacted_again]
+        for start in range(0, len(again), 500):  # with no findings on record, the next scan flags any that it makes
+            study.posts.filter(key__in=again[start : start + 500]).update(privacy=Post.Privacy.REDACTED, findings=[])
         enriched = [Post(pk=post.pk, attributes=post.attributes) for post in self.enriched.values()]
         Post.objects.bulk_update(enriched, ["attributes"], batch_size=200)
         for start in range(0, len(enriched), 500):

@@ -12,6 +12,7 @@ from studies.models import Redaction, Study
 from studies.privacy_scan import KINDS
 
 CHOSEN = "redacted"  # stands in for a word that the researcher named
+EVERY_POST = ""  # as the post of a redaction that covers the whole study, and so also posts that come later
 
 # Chinese, Japanese and Thai leave no spaces, so each of their characters is a token.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"

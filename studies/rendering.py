@@ -9,9 +9,16 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-# A word, a number, or any other sign that is not Markdown's own. In scripts without letter case each letter counts
-# alone, since emphasis there often starts or ends without a space.
-_PIECE = regex.compile(r"[\p{Lu}\p{Ll}\p{Lt}\p{N}]+|[^\s*_`\\#>+.)-]")
+# What a rater must see of a text, piece by piece.
+_PIECE = regex.compile(
+    r"""[\p{Lu}\p{Ll}\p{Lt}\p{N}]+       # a word or a number
+    | (?<=[\p{N})]) \*+ (?=[\p{N}(])     # times, in a sum
+    | > (?=\s*\p{N})                     # more than
+    | ```                                # a block of code, whose lines would run together
+    | [^\s*_`\\\#>.)-]                   # any other sign, or a letter of a script that may emphasise without a space
+    """,
+    regex.VERBOSE,
+)
 DEEPEST = 10  # about five lists within each other; beyond it a phone has no room left for the words
 HIGHEST_ITEM = 99  # a longer number sticks out of the list's margin
 

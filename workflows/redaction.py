@@ -17,7 +17,7 @@ from studies.files.decoding import storable
 from studies.models import Event, Post, Response, Study
 from studies.privacy import Privacy
 from studies.privacy_scan import SELF_HARM, findings_in
-from studies.privacy_words import CHOSEN, Words, folded, tokens_of, whole_tokens
+from studies.privacy_words import CHOSEN, EVERY_POST, Words, folded, tokens_of, whole_tokens
 from studies.scrubbing import discard_copies, one_rewrite, rewrite_store_soon
 from workflows.drafting import drop_previews
 from workflows.redacted_post import changes_post, redact
@@ -65,7 +65,10 @@ def redact_words(study: Study, words: Collection[str], keys: Collection[str] | N
             "changed. Check the spelling. It may have been redacted already."
         )
     chosen = Words.of(dict.fromkeys(words, CHOSEN))
-    return _redact_all(study, dict.fromkeys(sorted(set().union(*holders.values())), chosen), _after_words)
+    outcome = _redact_all(study, dict.fromkeys(sorted(set().union(*holders.values())), chosen), _after_words)
+    if keys is None:
+        study.redactions.create(post_key=EVERY_POST, texts=[], salt=chosen.salt, words=chosen.hashed)
+    return outcome
 
 
 def _changeable(study: Study) -> Study:

@@ -88,6 +88,23 @@ def test_a_cap_with_no_room_for_one_call_says_so(llm):
     assert not llm.requests
 
 
+def test_a_condition_too_large_for_the_cap_does_not_hold_up_the_others(llm):
+    add_posts(study := draft(conditions=[bot(key="large", max_tokens=8000), bot(key="small", max_tokens=100)]), 2)
+    said = failure("generate", "s", "--cap-tokens", 5000)["said"]
+    assert "too low for one call" in said
+    assert "give it again" in said
+    assert list(study.responses.values_list("condition__key", flat=True)) == ["small"] * 2
+
+
+@pytest.mark.parametrize("settings", [{"max_tokens": 500}, {}])
+def test_a_model_that_the_cap_kept_from_answering_is_not_saved(llm, settings):
+    study = study_with(**settings)
+    before = study.document
+    assert "not saved" in failure("generate", "s", "--model", "bot=typo", "--cap-tokens", 50)["said"]
+    study.refresh_from_db()
+    assert study.spec.condition("bot").model == before["conditions"][0]["model"]
+
+
 def test_a_call_in_flight_at_a_crash_stays_counted(llm, monkeypatch):
     monkeypatch.setattr(ledger, "GRACE_SECONDS", 0)
     llm.respond = wordy

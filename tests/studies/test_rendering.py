@@ -46,6 +46,10 @@ def as_read(html):
     "text",
     [
         "2*3*4",
+        "(2+3)*(4+5)*(6)",
+        "- 5 degrees outside\n+ 3 inside",
+        "> 5 people came",
+        "```python\nhi\n```",
         "f**k this s**t",
         "1. Rest\n2. Call\n988. They answer at night.",
         "1. Rest\n1. Talk",

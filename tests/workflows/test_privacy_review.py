@@ -116,6 +116,16 @@ def test_a_word_that_the_scan_missed_can_be_redacted():
             redact_words(study, [word], None)
 
 
+def test_a_word_redacted_in_the_whole_study_also_goes_from_posts_that_come_later():
+    study = sisters()
+    redact_words(study, ["Leeds"], None)
+    later = [["text", "alpha"], ["I moved to LEEDS.", "Leeds is fine."], ["I stayed.", "Good."]]
+    for _ in range(2):
+        import_posts(study, [table(later)], PostOptions())
+        assert study.posts.filter(text="I moved to [redacted].", privacy="redacted").count() == 1
+    assert "leeds" not in everything_stored().replace("leedsbury", "")
+
+
 def test_a_keep_can_be_changed():
     study = sisters()
     assert command("privacy", "s", "--keep", "--all")["kept"] == {"1": [{"kind": "name", "text": "Zorvana"}]}

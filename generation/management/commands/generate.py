@@ -100,7 +100,8 @@ class Command(HarkenCommand):
         try:
             run.finish(terminal.ProgressPrinter(run.batch, self.note), self.warn)
         except KeyboardInterrupt as error:
-            self._report_interruption(run, run.outcome(), error.in_flight if isinstance(error, Interrupted) else 0)
+            in_flight = error.in_flight if isinstance(error, Interrupted) else 0
+            self._report_interruption(run, run.outcome(was_interrupted=True), in_flight)
             raise
         outcome = run.outcome()
         findings = flags.inspect(run.study)
@@ -124,6 +125,8 @@ class Command(HarkenCommand):
         is_trial = bool(limit and gaps and not (outcome.failures or outcome.not_sent or disturbances))
         for gap in [] if is_trial else gaps:
             self.note(gap)
+        if gaps and run.caps != Caps():
+            self.note("A cap holds for one run only, so give it again when you go on.")
         for key, lengths in findings.lengths.items():
             if lengths.within == len(lengths.counts):
                 self.note(f"{key}: {lengths}.")
