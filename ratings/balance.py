@@ -7,6 +7,7 @@ Only a late finisher adds load that the rule did not choose, so they have to pas
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from random import Random
 from typing import Protocol, TypeVar
 
@@ -107,6 +108,30 @@ def late_finisher_fits(loads: Mapping[int, int], own: Sequence[int], units_each:
     # Skips have put exact balance out of reach, so it is enough that no unit goes over its share.
     total = sum(load * units for load, units in loads.items()) + units_each * places_left
     return all(load < total / sum(loads.values()) for load in own)
+
+
+def who_makes_room(
+    loads: Mapping[int, int], own: Sequence[int], others: Sequence[Sequence[int]], units_each: int, places_left: int
+) -> list[int] | None:
+    """Which of the others must give their place up for a late finisher to fit, or None if all would not be enough.
+
+    Here `loads` is by unit, and people are lists of units. One is better than several, and the earlier go first.
+    """
+    at_each_load = Counter(loads.values())
+
+    def fits(leaving: Sequence[int]) -> bool:
+        freed, after = Counter(unit for index in leaving for unit in others[index]), at_each_load.copy()
+        after.subtract(loads[unit] for unit in freed)
+        after.update(loads[unit] - count for unit, count in freed.items())
+        return late_finisher_fits(after, [loads[u] - freed[u] for u in own], units_each, places_left + len(leaving))
+
+    everyone = list(range(len(others)))
+    choices = chain(([index] for index in everyone), (everyone[:count] for count in range(2, len(others) + 1)))
+    leaving = next(filter(fits, choices), None)
+    for index in reversed(leaving or ()):
+        if fits(rest := [each for each in leaving or () if each != index]):
+            leaving = rest
+    return leaving
 
 
 def cheapest_matching(costs: Sequence[Sequence[int]], rng: Random) -> list[int]:

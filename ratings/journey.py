@@ -131,8 +131,9 @@ def _stored_values(participant: Participant) -> dict[str, object]:
 
 def _leave_if_done(step: Step) -> None:
     participant = step.participant
-    # Counted afresh, since a skip or a writer's withdrawal may have changed it since the step was read.
-    if participant.page > type(step)(participant).page_count():
+    if isinstance(step, LastQuestions):  # a skip or a writer's withdrawal may have changed its pages since it was read
+        step = LastQuestions(participant)
+    if participant.page > step.page_count():
         later = ROUTE[_POSITION[step.name] + 1 :]
         participant.step = next(kind.name for kind in later if kind(participant).page_count())
         participant.page = 1

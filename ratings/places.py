@@ -1,6 +1,6 @@
 """Taking, losing and keeping a place. Whoever changes one holds the lock on the study."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from random import Random
@@ -18,7 +18,6 @@ from studies.models import Response, Study
 
 TAKEOVER_IDLE = timedelta(minutes=5)
 FEWEST_TAKEOVERS_ALLOWED = 10
-MOST_SWAPS_TRIED = 20  # each takes queries, under the study's lock
 # Enough of the least-loaded units to spread over any attribute, however large the study.
 UNITS_CONSIDERED = 400
 
@@ -165,18 +164,14 @@ def _hold_to_take_over(entrant: Participant) -> Participant | None:
     return holders.first()
 
 
-def _fits(finisher: Participant, arm: Arm, without: Participant | None = None) -> bool:
-    """Whether the arm can end balanced with the finisher in it, and with `without` out of it."""
-    loads = Counter(dict(arm.units.values_list("load").annotate(Count("pk"))))
-    freed = dict(_units_of(without).filter(arm=arm).values_list("pk", "load")) if without else {}
-    loads.subtract(freed.values())
-    loads.update(load - 1 for load in freed.values())
-    own = [load - (pk in freed) for pk, load in _units_of(finisher).filter(arm=arm).values_list("pk", "load")]
-    return balance.late_finisher_fits(loads, own, arm.units_each, arm.quota - arm.placed + bool(without))
+def _fits(finisher: Participant, arm: Arm) -> bool:
+    loads = dict(arm.units.values_list("load").annotate(Count("pk")))
+    own = list(_units_of(finisher).filter(arm=arm).values_list("load", flat=True))
+    return balance.late_finisher_fits(loads, own, arm.units_each, arm.quota - arm.placed)
 
 
 def _take_back(finisher: Participant, arm: Arm) -> bool:
-    """Make room for someone whose place was borrowed. Their claim comes before exact balance."""
+    """Make room for someone whose place was borrowed."""
     people = arm.participants.all()
     if (first := people.values_list("displaced_by", flat=True).get(pk=finisher.pk)) is None:
         return False
@@ -185,16 +180,22 @@ def _take_back(finisher: Participant, arm: Arm) -> bool:
     while borrower and not borrower.has_place and borrower.displaced_by:
         people.filter(pk=borrower.pk).update(displaced_by=None)
         borrower = people.filter(number=borrower.displaced_by).first()
-    if not (borrower and borrower.has_place):
-        # It came free since, and may have gone to any later newcomer.
-        later = people.filter(has_place=True, verified=False, number__gt=finisher.number or 0).order_by("number")
-        tried = later.filter(number__gt=first)[:MOST_SWAPS_TRIED]
-        borrower = next((each for each in tried if _fits(finisher, arm, without=each)), None)
-        if borrower is None and arm.placed < arm.quota:
-            return True
-        borrower = borrower or later.last()
-    if borrower is None or borrower.verified:
-        return False
-    release([borrower])
-    people.filter(pk=borrower.pk, state=Participant.State.COMPLETED).update(exclusion="surplus")
-    return True
+    if borrower and borrower.has_place:
+        leaving = [] if borrower.verified else [borrower]
+    else:
+        leaving = _newcomers_in_the_way(finisher, arm)
+    release(leaving)
+    people.filter(pk__in=[each.pk for each in leaving], state=Participant.State.COMPLETED).update(exclusion="surplus")
+    return bool(leaving)
+
+
+def _newcomers_in_the_way(finisher: Participant, arm: Arm) -> list[Participant]:
+    """A borrowed place that came free has had its units dealt out again, perhaps to several people."""
+    later = arm.participants.filter(has_place=True, verified=False, number__gt=finisher.number or 0)
+    newest_first, units = list(later.order_by("-number")), defaultdict(list)
+    dealt = arm.units.filter(assignments__participant__in=[finisher, *newest_first])
+    for person, unit in dealt.values_list("assignments__participant", "pk").distinct():
+        units[person].append(unit)
+    loads, others = dict(arm.units.values_list("pk", "load")), [units[each.pk] for each in newest_first]
+    chosen = balance.who_makes_room(loads, units[finisher.pk], others, arm.units_each, arm.quota - arm.placed)
+    return [newest_first[index] for index in chosen or ()]

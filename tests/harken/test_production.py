@@ -58,6 +58,10 @@ def test_every_answer_is_guarded_and_every_cookie_is_secure(public):
     page, consented = consent(public, public.entry)
     paths = [page, public.entry, "/console/sign-in/", public.sign_in, "/nowhere", "/s/nowhere/", "/static/harken.css"]
     answers = [consented, *(ask(public, path) for path in paths)]
+    shown = ask(public, public.sign_in)
+    form = {"csrfmiddlewaretoken": re.search(r'name="csrfmiddlewaretoken" value="([^"]+)"', shown.text)[1]}
+    cookie = shown.headers["Set-Cookie"].partition(";")[0]
+    answers.append(ask(public, public.sign_in, form, Cookie=cookie, Origin=ADDRESS))
     for answer in answers:
         policy = answer.headers["Content-Security-Policy"]
         assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))

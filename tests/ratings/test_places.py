@@ -103,6 +103,25 @@ def test_nor_can_made_up_ids_get_a_place_by_passing_it_on(seed):
     assert_counts_are_true(study)
 
 
+@pytest.mark.parametrize("seed", [0, 1, 50])  # with 50, simply giving the place back would spoil the balance
+def test_a_study_ends_balanced_however_places_were_borrowed_freed_and_taken_back(seed):
+    rng, away = Random(seed), []
+    study = opened(posts=7, conditions=["a"], design={"participants": 7, "posts_per_participant": 3, "seed": seed})
+    for _ in range(20):
+        if (visitor := Visitor().start()).page.form:
+            away.append(visitor.idle(rng.choice([6, 6, 6, 60])))
+            if rng.random() < 0.3:
+                away.pop().withdraw(erase=False)
+        if away and rng.random() < 0.25:
+            away.pop(rng.randrange(len(away))).finish()
+    for visitor in away:
+        visitor.finish()
+    while study.participants.included().count() < 7:
+        assert CODE in Visitor().finish().text
+    assert spread(raters_per_response(study).values()) == 0
+    assert_counts_are_true(study)
+
+
 def test_a_newcomer_whom_prolific_has_confirmed_since_keeps_the_place():
     opened(design=ONE_PLACE)
     idle, replacement = Visitor().start().idle(6), Visitor().finish()
