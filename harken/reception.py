@@ -4,6 +4,7 @@ It joins Granian's own interface, RSGI, to WSGI. The adapters in libraries eithe
 """
 
 import asyncio
+import re
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,9 @@ from granian.rsgi import HTTPProtocol, ProtocolClosed, ProtocolError, Scope  # t
 
 from harken.middleware import LARGEST_FORM
 
-THREADS, UPLOAD_THREADS = 5, 3
+# Participants' pages have threads of their own. They wait for nothing slow, so more only fight over Python's lock.
+THREADS = {"pages": 3, "other": 5, "uploads": 2}
+_PAGE = re.compile(r"/s/[^/]+/p/")
 SILENT_SECONDS = 60  # after which a request that has stalled is given up
 CHUNK = 2**17  # bytes; a larger body waits on disk
 
@@ -56,7 +59,7 @@ class _Body:
 class Reception:
     def __init__(self, application: Callable[..., Any]) -> None:
         self._application = application
-        self._threads, self._upload_threads = ThreadPoolExecutor(THREADS), ThreadPoolExecutor(UPLOAD_THREADS)
+        self._threads = {kind: ThreadPoolExecutor(count) for kind, count in THREADS.items()}
 
     async def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> None:
         environ = _environ(scope)
@@ -66,8 +69,8 @@ class Reception:
             # An upload is not received until Django has seen who sends it, so uploads have threads of their own.
             if 0 < length <= LARGEST_FORM:
                 await body.receive()
-            threads = self._threads if length <= LARGEST_FORM else self._upload_threads
-            status, headers = await asyncio.wrap_future(threads.submit(self._respond, environ, content))
+            kind = "uploads" if length > LARGEST_FORM else "pages" if _PAGE.match(scope.path) else "other"
+            status, headers = await asyncio.wrap_future(self._threads[kind].submit(self._respond, environ, content))
             with suppress(ProtocolClosed, ProtocolError):  # they have gone
                 await _send(protocol, status, headers, content)
 
