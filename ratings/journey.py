@@ -131,8 +131,6 @@ def _stored_values(participant: Participant) -> dict[str, object]:
 
 def _leave_if_done(step: Step) -> None:
     participant = step.participant
-    if isinstance(step, LastQuestions):  # a skip or a writer's withdrawal may have changed its pages since it was read
-        step = LastQuestions(participant)
     if participant.page > step.page_count():
         later = ROUTE[_POSITION[step.name] + 1 :]
         participant.step = next(kind.name for kind in later if kind(participant).page_count())

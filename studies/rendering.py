@@ -34,6 +34,11 @@ for _parser in (_RESPONSES, _RESEARCHER):
 
 @lru_cache(maxsize=2048)
 def response_html(text: str, formatting: str = "markdown") -> SafeString:
+    """For a stored text, which many people are shown."""
+    return laid_out(text, formatting)
+
+
+def laid_out(text: str, formatting: str) -> SafeString:
     """Where Markdown would change, join or drop a word or a number, the text is shown plainly."""
     tokens = _RESPONSES.parse(text) if formatting == "markdown" else []
     if not tokens or not _shows_all_of(text, tokens):

@@ -208,6 +208,11 @@ class LastQuestions(_AboutResponses):
         to_come = self.participant.assignments.filter(page__gte=self.page_of_task())
         to_come.filter(response__post=self.assignments[0].response.post_id).update(skipped_at_end=True)
         self.participant.skips += 1
+        del self.pages
+
+    def store(self, seconds: float) -> None:
+        super().store(seconds)
+        del self.pages  # they were read before the lock, and a writer may have withdrawn since
 
     @cached_property
     def pages(self) -> list[int]:

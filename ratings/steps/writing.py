@@ -9,7 +9,7 @@ from ratings.skipping import skip_post
 from ratings.steps.base import Step
 from ratings.steps.rating import shown_attributes
 from studies.placeholders import fill
-from studies.rendering import response_html
+from studies.rendering import laid_out
 from studies.spec.conditions import ConditionSpec
 from studies.spec.questions import Asked
 
@@ -39,7 +39,7 @@ class Write(Step):
 
     def as_raters_see_it(self) -> SafeString:
         draft = self.fields[0].entered.strip()
-        return response_html(draft, self.spec.design.formatting) if draft else SafeString()
+        return laid_out(draft, self.spec.design.formatting) if draft else SafeString()
 
     def can_skip(self) -> bool:
         return self.participant.skips < self.spec.design.skips
