@@ -25,7 +25,7 @@ _idle: dict[Endpoint, list[openai.OpenAI]] = defaultdict(list)
 
 
 def complete(endpoint: Endpoint, request: dict[str, Any]) -> Answer:
-    """`request` is the JSON body, with any token limit as `max_tokens`. Only `generation.calls` may use this."""
+    """`request` is the JSON body, with any token limit as `max_tokens`. Call it through `Request.send`."""
     sent = {endpoint.token_field if name == "max_tokens" else name: value for name, value in request.items()}
     started_at, started = timezone.now(), time.monotonic()
     try:

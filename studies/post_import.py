@@ -16,7 +16,7 @@ from studies.files.set_aside import SetAside, summarised
 from studies.files.tables import Table
 from studies.models import Post, Redaction, Response, Study, response_key
 from studies.privacy_words import EVERY_POST, Redactions, Words
-from studies.redacted_uploads import holds, without
+from studies.redacted_uploads import without, without_those_held
 
 Cell = tuple[str, str]  # the keys of a post and a condition
 
@@ -157,7 +157,7 @@ class _Merger:
     def _redacted_twin(self, found: FoundPost) -> str | None:
         """The stored post that this text became."""
         # It may have been stored already without the words that are redacted everywhere.
-        cleaned = self._replayed(EVERY_POST, found).text.shown
+        cleaned = without_those_held(self._everywhere, found).text.shown
         for key in self._redactions.keys_for(found.text.shown, found.text.raw, cleaned):
             if (post := self._posts.get(key)) and self._replayed(key, found).text.shown == post.text.shown:
                 return key
@@ -174,11 +174,9 @@ class _Merger:
         return redacted
 
     def _replayed(self, key: str, found: FoundPost) -> FoundPost:
-        for words in self._redactions.of_post(key) if key != EVERY_POST else ():
+        for words in self._redactions.of_post(key):
             found = without(words, found)
-        for words in self._everywhere:
-            found = without(words, found) if holds(words, found) else found
-        return found
+        return without_those_held(self._everywhere, found)
 
     def check_changed_responses(self) -> None:
         """A corrected text must not slip in as a second response beside the old one."""

@@ -119,7 +119,7 @@ def warnings(study: Study) -> list[str]:
     ]
 
 
-def chunks(posts: QuerySet[Post], size: int = CHUNK) -> Iterator[list[Post]]:
+def chunks(posts: QuerySet[Post]) -> Iterator[list[Post]]:
     ids = list(posts.order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(ids), size):
-        yield list(with_uploads(Post.objects.filter(pk__in=ids[start : start + size]).order_by("pk")))
+    for start in range(0, len(ids), CHUNK):
+        yield list(with_uploads(Post.objects.filter(pk__in=ids[start : start + CHUNK]).order_by("pk")))

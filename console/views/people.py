@@ -26,7 +26,8 @@ def accounts(request: HttpRequest) -> HttpResponse:
 
     def add() -> HttpResponse:
         kind = given(request, "kind")
-        account = add_user(given(request, "name"), kind == "admin" or bool(given(request, "admin")))
+        is_admin = kind == "admin" or bool(given(request, "admin"))  # scripts may still send the field `admin`
+        account = add_user(given(request, "name"), is_admin)
         set_rights(account, only_reads=kind == "reader", may_spend=kind == "spender")
         return page(account)
 
